@@ -1,0 +1,124 @@
+//! A load job's description and results.
+
+use loadbay_schema::{RowError, Schema, TableRef};
+use serde::{Deserialize, Serialize};
+use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
+
+/// BigQuery's `configuration.load`. Options that were not given stay absent, since the entry
+/// decides whether they take a default or are detected.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct LoadConfig {
+    pub destination_table: TableRef,
+    /// Empty when the data comes with the job.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub source_uris: Vec<String>,
+    pub source_format: Option<String>,
+    pub schema: Option<Schema>,
+    pub autodetect: Option<bool>,
+    pub create_disposition: Option<CreateDisposition>,
+    pub write_disposition: Option<WriteDisposition>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub schema_update_options: Vec<SchemaUpdateOption>,
+    pub max_bad_records: Option<u64>,
+    pub skip_leading_rows: Option<u64>,
+    pub field_delimiter: Option<String>,
+    pub quote: Option<String>,
+    pub allow_quoted_newlines: Option<bool>,
+    pub allow_jagged_rows: Option<bool>,
+    pub ignore_unknown_values: Option<bool>,
+    pub null_marker: Option<String>,
+    pub null_markers: Option<Vec<String>>,
+    pub encoding: Option<String>,
+    pub preserve_ascii_control_characters: Option<bool>,
+    pub source_column_match: Option<ColumnMatch>,
+    pub time_zone: Option<String>,
+    pub date_format: Option<String>,
+    pub datetime_format: Option<String>,
+    pub time_format: Option<String>,
+    pub timestamp_format: Option<String>,
+    #[serde(skip_serializing_if = "LoadExtension::is_empty")]
+    pub loadbay: LoadExtension,
+}
+
+/// `configuration.load.loadbay`: what BigQuery's job cannot express.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct LoadExtension {
+    /// Create the destination's dataset if it is missing, in the commit that creates the table.
+    pub create_dataset: Option<bool>,
+}
+
+impl LoadExtension {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum CreateDisposition {
+    #[default]
+    CreateIfNeeded,
+    CreateNever,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum WriteDisposition {
+    #[default]
+    WriteAppend,
+    /// Replaces the rows and the schema.
+    WriteTruncate,
+    /// Replaces the rows and keeps the schema.
+    WriteTruncateData,
+    /// Fails if the table holds rows.
+    WriteEmpty,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum SchemaUpdateOption {
+    AllowFieldAddition,
+    AllowFieldRelaxation,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum ColumnMatch {
+    Position,
+    Name,
+}
+
+/// BigQuery's `statistics.load`.
+#[serde_as]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct LoadStatistics {
+    #[serde_as(as = "DisplayFromStr")]
+    pub input_files: u64,
+    #[serde_as(as = "DisplayFromStr")]
+    pub input_file_bytes: u64,
+    #[serde_as(as = "DisplayFromStr")]
+    pub output_rows: u64,
+    #[serde_as(as = "DisplayFromStr")]
+    pub output_bytes: u64,
+    #[serde_as(as = "DisplayFromStr")]
+    pub bad_records: u64,
+}
+
+/// `statistics.loadbay`: what a load found, whether it succeeded or not.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct LoadReport {
+    /// The first bad records, in the order of the sources.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub row_errors: Vec<RowError>,
+    /// How many bad records were found. A failing load may stop before the end of its input.
+    pub bad_records: u64,
+    /// Guesses and counts that the user should see, a sentence each.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
+}

@@ -1,0 +1,31 @@
+use std::path::PathBuf;
+
+/// A finished, flushed Parquet file, as its writer describes it to the catalog.
+#[derive(Debug, Clone, PartialEq)]
+pub struct StoredFile {
+    pub path: PathBuf,
+    pub rows: u64,
+    pub file_bytes: u64,
+    /// One entry for each column of the file, in its order. A column's Parquet field id is its
+    /// position here plus one.
+    pub columns: Vec<ColumnStatistics>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ColumnStatistics {
+    pub nulls: u64,
+    /// The size that BigQuery would report and bill.
+    pub logical_bytes: u64,
+    /// No value lies outside this inclusive range. Absent when unknown, as when there is a NaN.
+    pub range: Option<(Bound, Bound)>,
+}
+
+/// One end of a column's range, in the column's stored representation.
+#[derive(Debug, Clone, PartialEq, PartialOrd)]
+pub enum Bound {
+    /// INT64, NUMERIC, BOOL and the date and time types.
+    Integer(i128),
+    Float(f64),
+    /// STRING and BYTES. A long value is shortened to a bound that is not itself in the column.
+    Bytes(Vec<u8>),
+}
