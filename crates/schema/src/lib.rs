@@ -13,5 +13,5 @@ pub use error::{Error, Reason, Result};
 pub use field::{Field, Mode, RoundingMode, Schema};
 pub use reference::{DatasetRef, TableRef};
 pub use row_error::{Cause, ColumnAt, Excerpt, RowError};
-pub use stored_file::{Bound, ColumnStatistics, StoredFile};
+pub use stored_file::{Bound, ColumnStatistics, StoredFile, TableFile};
 pub use types::Type;

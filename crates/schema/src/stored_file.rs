@@ -29,3 +29,11 @@ pub enum Bound {
     /// STRING and BYTES. A long value is shortened to a bound that is not itself in the column.
     Bytes(Vec<u8>),
 }
+
+/// A stored file as part of a table, whose schema may have changed since the file was written.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TableFile {
+    pub file: StoredFile,
+    /// For each column of the table, its position in the file. An absent column reads as NULL.
+    pub positions: Vec<Option<usize>>,
+}
