@@ -1,0 +1,47 @@
+use loadbay_schema::{Schema, TableRef};
+use serde::{Deserialize, Serialize};
+use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
+
+/// BigQuery's `Table`.
+#[serde_as]
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Table {
+    pub table_reference: TableRef,
+    pub description: Option<String>,
+    /// A table may be created without columns.
+    pub schema: Option<Schema>,
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub num_rows: Option<u64>,
+    /// The logical size, which BigQuery bills.
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub num_bytes: Option<u64>,
+    /// The size of the table's files.
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub num_total_physical_bytes: Option<u64>,
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub creation_time: Option<i64>,
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub last_modified_time: Option<i64>,
+    /// Absent means never, or at creation the dataset's default.
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub expiration_time: Option<i64>,
+    /// The dataset's.
+    pub location: Option<String>,
+}
+
+/// The body of `tables.patch`. What is absent stays as it is.
+#[serde_as]
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TablePatch {
+    pub description: Option<String>,
+    /// The whole new schema. It may add NULLABLE columns, relax REQUIRED ones and change
+    /// descriptions.
+    pub schema: Option<Schema>,
+    /// `Some(None)`, a JSON null, means never.
+    #[serde_as(as = "Option<Option<DisplayFromStr>>")]
+    pub expiration_time: Option<Option<i64>>,
+}
