@@ -1,0 +1,261 @@
+//! A source as a stream of blocks of whole records.
+
+mod cut;
+mod encoding;
+
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use flate2::read::MultiGzDecoder;
+use loadbay_schema::{Error, Result};
+
+pub(crate) use self::cut::count_line_ends;
+use self::cut::last_record_start;
+pub use self::encoding::Encoding;
+use crate::record::is_line_end;
+use crate::{Dialect, Heap, Quoting, RawField};
+
+/// BigQuery's limit. It also bounds the memory that an unclosed quote can take.
+pub const MAX_RECORD_BYTES: usize = 100 << 20;
+
+const GZIP_MAGIC: &[u8] = &[0x1F, 0x8B];
+const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+
+/// Whole records of one file. Blank lines that end the file are in no block.
+#[derive(Debug, Default)]
+pub struct Block {
+    /// The text, followed by any values that a reader had to rewrite.
+    pub(crate) heap: Heap,
+    pub(crate) len: usize,
+    pub file: Option<Arc<str>>,
+    /// The first line, counted from 1.
+    pub line: u64,
+    /// Where the block starts in the uncompressed, transcoded file.
+    pub offset: u64,
+}
+
+impl Block {
+    pub fn text(&self) -> &[u8] {
+        &self.heap.as_slice()[..self.len]
+    }
+
+    /// What the spans of a batch read from this block point into.
+    pub fn heap(&self) -> &Heap {
+        &self.heap
+    }
+}
+
+pub struct Input {
+    name: Option<Arc<str>>,
+    reader: Box<dyn Read + Send>,
+    encoding: Encoding,
+    compressed: bool,
+    /// Text that was read and not yet handed out starts at `pending[taken]`.
+    pending: Vec<u8>,
+    taken: usize,
+    at_end: bool,
+    line: u64,
+    offset: u64,
+}
+
+impl Input {
+    /// Recognises gzip and drops a byte order mark. `name` is what errors call the file.
+    pub fn open(
+        name: Option<&str>,
+        file: Box<dyn Read + Send>,
+        encoding: Option<Encoding>,
+    ) -> Result<Self> {
+        let mut input = Self {
+            name: name.map(Arc::from),
+            reader: file,
+            encoding: Encoding::Utf8,
+            compressed: false,
+            pending: Vec::new(),
+            taken: 0,
+            at_end: false,
+            line: 1,
+            offset: 0,
+        };
+        if input.peek(4)?.starts_with(GZIP_MAGIC) {
+            input.compressed = true;
+            input.wrap(|file| Box::new(MultiGzDecoder::new(file)));
+        }
+        let encoding = Encoding::of_file(encoding, input.peek(4)?);
+        input.encoding = encoding;
+        input.wrap(|file| encoding.transcode(file));
+        if input.peek(4)?.starts_with(BYTE_ORDER_MARK) {
+            input.skip(BYTE_ORDER_MARK.len());
+        }
+        Ok(input)
+    }
+
+    /// Puts a decoding stage in front of everything that has not been handed out.
+    fn wrap(&mut self, stage: impl FnOnce(Box<dyn Read + Send>) -> Box<dyn Read + Send>) {
+        let pending = io::Cursor::new(std::mem::take(&mut self.pending));
+        let mut rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+        if std::mem::take(&mut self.at_end) {
+            // A terminal would wait for a second end of input.
+            rest = Box::new(io::empty());
+        }
+        self.reader = stage(Box::new(pending.chain(rest)));
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        self.encoding
+    }
+
+    pub fn is_compressed(&self) -> bool {
+        self.compressed
+    }
+
+    /// The text ahead, without consuming it: at least `wanted` bytes, unless the file ends first.
+    pub fn peek(&mut self, wanted: usize) -> Result<&[u8]> {
+        let missing = wanted.saturating_sub(self.pending.len() - self.taken);
+        if missing > 0 && !self.at_end {
+            self.pending.drain(..std::mem::take(&mut self.taken));
+            self.pending.reserve(missing);
+            let read = (&mut self.reader).take(missing as u64).read_to_end(&mut self.pending);
+            self.at_end = read.map_err(|cause| self.read_error(&cause))? < missing;
+        }
+        Ok(&self.pending[self.taken..])
+    }
+
+    /// Consumes bytes that [`Self::peek`] returned. They must not end between a CR and its LF.
+    pub fn skip(&mut self, bytes: usize) {
+        self.line += count_line_ends(&self.pending[self.taken..][..bytes]);
+        self.offset += bytes as u64;
+        self.taken += bytes;
+    }
+
+    /// Consumes one record, which may be a blank line, and returns it without its line end.
+    pub fn take_record(&mut self, dialect: Dialect) -> Result<Option<&[u8]>> {
+        let mut wanted = 1;
+        let record = loop {
+            let text = self.peek(wanted)?;
+            let (record, available) = (dialect.record_at(text, 0), text.len());
+            if record.bytes.len() > MAX_RECORD_BYTES {
+                return Err(self.too_long(&self.pending[self.taken..], dialect));
+            }
+            // A CR at the very end may yet turn out to be half of a CRLF.
+            if record.next < available || self.at_end {
+                break record;
+            }
+            wanted = (2 * available + 4096).min(MAX_RECORD_BYTES + 3);
+        };
+        let start = self.taken;
+        self.skip(record.next);
+        Ok((record.next > 0).then(|| &self.pending[start..][record.bytes]))
+    }
+
+    /// Like [`Self::take_record`], for a title or header. Its quoting is nobody's concern, unless a
+    /// faulty quote makes it swallow the lines below, which would drop rows without a word.
+    pub fn take_row_to_skip(&mut self, dialect: Dialect) -> Result<Option<&[u8]>> {
+        let (line, offset) = (self.line, self.offset);
+        let Some(len) = self.take_record(dialect)?.map(<[u8]>::len) else { return Ok(None) };
+        let row = &self.pending[self.taken - (self.offset - offset) as usize..][..len];
+        let swallows = |field: RawField| {
+            !matches!(field.quoting, Quoting::None | Quoting::Closed)
+                && row[field.bytes].iter().copied().any(is_line_end)
+        };
+        if dialect.fields(row, 0).any(swallows) {
+            return Err(self.error(&format!(
+                "Missing close quote character (\") in a skipped row.; line_number: {line} byte_offset_to_start_of_line: {offset}"
+            )));
+        }
+        Ok(Some(row))
+    }
+
+    /// Consumes blank lines.
+    pub fn skip_blank_lines(&mut self) -> Result<()> {
+        while self.peek(1)?.first().is_some_and(|&byte| is_line_end(byte)) {
+            self.take_record(Dialect::default())?;
+        }
+        Ok(())
+    }
+
+    /// Whether every block has been handed out.
+    pub fn is_finished(&self) -> bool {
+        self.at_end && self.taken == self.pending.len()
+    }
+
+    /// Fills `block` with about `size` bytes, or more if one record needs it.
+    pub fn next_block(&mut self, block: &mut Block, size: usize, dialect: Dialect) -> Result<()> {
+        let heap = &mut block.heap;
+        heap.clear();
+        heap.push(&self.pending[self.taken..]);
+        let mut wanted = size;
+        let (len, consumed) = loop {
+            self.read_into(heap, wanted)?;
+            let text = heap.as_slice();
+            // Cutting only in front of text keeps a CRLF whole, and tells blank lines between
+            // rows from those that end the file.
+            let filled = text.iter().rposition(|&byte| !is_line_end(byte)).map_or(0, |at| at + 1);
+            if self.at_end {
+                break (filled, text.len());
+            }
+            if let Some(start) = last_record_start(&text[..filled], dialect) {
+                break (start, start);
+            }
+            if text.len() > MAX_RECORD_BYTES + 2 {
+                return Err(self.too_long(text, dialect));
+            }
+            wanted = text.len().min(MAX_RECORD_BYTES + 3 - text.len());
+        };
+        self.pending.clear();
+        self.pending.extend_from_slice(&heap.as_slice()[consumed..]);
+        self.taken = 0;
+        heap.truncate(len);
+
+        (block.len, block.line, block.offset) = (len, self.line, self.offset);
+        block.file.clone_from(&self.name);
+        self.line += count_line_ends(block.text());
+        self.offset += consumed as u64;
+        Ok(())
+    }
+
+    fn read_into(&mut self, heap: &mut Heap, mut wanted: usize) -> Result<()> {
+        while wanted > 0 && !self.at_end {
+            match self.reader.read(&mut heap.spare(wanted)[..wanted]) {
+                Ok(read) => {
+                    heap.advance(read);
+                    wanted -= read;
+                    self.at_end = read == 0;
+                }
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+                Err(cause) => return Err(self.read_error(&cause)),
+            }
+        }
+        Ok(())
+    }
+
+    /// A failure that concerns the whole file, worded as BigQuery words those.
+    pub fn error(&self, detail: &str) -> Error {
+        let file = self.name().map(|name| format!(" File: {name}")).unwrap_or_default();
+        let message = format!("Error while reading data, error message: {detail}{file}");
+        Error { location: self.name().map(String::from), ..Error::invalid(message) }
+    }
+
+    fn read_error(&self, cause: &io::Error) -> Error {
+        use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+        if self.compressed && matches!(cause.kind(), InvalidData | InvalidInput | UnexpectedEof) {
+            self.error(&format!("Decompression failed: Invalid gzip file: {cause}."))
+        } else {
+            Error::io(format_args!("read {}", self.name().unwrap_or("the input")), cause)
+        }
+    }
+
+    fn too_long(&self, text: &[u8], dialect: Dialect) -> Error {
+        let unclosed = dialect.fields(text, 0).any(|field| field.quoting == Quoting::Unclosed);
+        let cause = if unclosed { "Missing close quote character (\"). " } else { "" };
+        self.error(&format!(
+            "{cause}Row larger than the maximum allowed size of {} MB.; line_number: {} byte_offset_to_start_of_line: {}",
+            MAX_RECORD_BYTES >> 20,
+            self.line,
+            self.offset
+        ))
+    }
+}

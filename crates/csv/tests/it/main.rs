@@ -1,0 +1,4 @@
+mod agreement;
+mod generate;
+mod harness;
+mod rules;

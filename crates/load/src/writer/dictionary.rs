@@ -1,0 +1,199 @@
+//! The distinct values of a column chunk, numbered in the order they first appear.
+//!
+//! Every value is looked up by a 64-bit key. A number is its own key, and so is text of up to
+//! seven bytes. Longer text has a hash for a key and is compared with its entry afterwards.
+
+use loadbay_csv::{Heap, Span, window, word};
+
+/// Beyond this, the table leaves the cache and the entries outweigh what the indices save.
+const MAX_ENTRIES: usize = 32 << 10;
+/// Input that collides this often is better off without a dictionary.
+const MAX_PROBES: usize = 128;
+const EMPTY: u16 = u16::MAX;
+const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+
+#[derive(Default)]
+pub(super) struct Dictionary {
+    /// An open-addressing table of positions in `keys`, kept sparse so that the first probe hits.
+    slots: Vec<u16>,
+    keys: Vec<u64>,
+    /// For text, each entry's place in `plain`.
+    texts: Vec<Span>,
+    /// For text, the entries as Parquet's plain encoding has them.
+    plain: Heap,
+}
+
+impl Dictionary {
+    pub(super) fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub(super) fn keys(&self) -> &[u64] {
+        &self.keys
+    }
+
+    pub(super) fn texts(&self) -> (&[Span], &Heap) {
+        (&self.texts, &self.plain)
+    }
+
+    /// About how much memory the entries take, with their share of the slots.
+    pub(super) fn memory(&self) -> usize {
+        24 * self.keys.len() + 8 * self.texts.len() + self.plain.len()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.truncate(0);
+        self.slots.fill(EMPTY);
+    }
+
+    /// Forgets the latest entries. Nothing more may be encoded until it is cleared.
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.keys.truncate(len);
+        self.texts.truncate(len);
+        self.plain.truncate(self.texts.last().map_or(0, |text| text.range().end));
+    }
+
+    /// Writes each key's number to `indices`. Returns false if they do not all fit.
+    #[inline(always)]
+    pub(super) fn encode(&mut self, keys: &[u64], indices: &mut [u16]) -> bool {
+        if self.slots.is_empty() {
+            self.rebuild(1024);
+        }
+        let mut done = 0;
+        while done < keys.len() {
+            let (slots, entries) = (&self.slots[..], &self.keys[..]);
+            for (&key, index) in keys[done..].iter().zip(&mut indices[done..]) {
+                *index = slots[home(key, slots.len())];
+                if entries.get(usize::from(*index)) != Some(&key) {
+                    break;
+                }
+                done += 1;
+            }
+            if let Some(&key) = keys.get(done) {
+                let Some(index) = self.find_or_insert(key) else { return false };
+                indices[done] = index;
+                done += 1;
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn find_or_insert(&mut self, key: u64) -> Option<u16> {
+        let slot = self.probe(key)?;
+        if self.slots[slot] != EMPTY {
+            return Some(self.slots[slot]);
+        }
+        let index = self.keys.len();
+        if index == MAX_ENTRIES {
+            return None;
+        }
+        self.keys.push(key);
+        self.slots[slot] = index as u16;
+        let sparseness = if index < 1024 { 16 } else { 4 };
+        if self.slots.len() < sparseness * index {
+            self.rebuild(2 * self.slots.len());
+        }
+        Some(index as u16)
+    }
+
+    /// The slot that holds `key`, or the empty one where it belongs.
+    #[inline(always)]
+    fn probe(&self, key: u64) -> Option<usize> {
+        let (start, mask) = (home(key, self.slots.len()), self.slots.len() - 1);
+        let is_place = |slot: &usize| {
+            self.keys.get(usize::from(self.slots[*slot])).is_none_or(|&entry| entry == key)
+        };
+        (start..start + MAX_PROBES).map(|slot| slot & mask).find(is_place)
+    }
+
+    fn rebuild(&mut self, slots: usize) {
+        self.slots.clear();
+        self.slots.resize(slots, EMPTY);
+        for index in 0..self.keys.len() {
+            if let Some(slot) = self.probe(self.keys[index]) {
+                self.slots[slot] = index as u16;
+            }
+        }
+    }
+
+    /// Like [`Self::encode`]. `keys` is scratch space, and no span is longer than `longest`.
+    #[inline(always)]
+    pub(super) fn encode_text(
+        &mut self,
+        (spans, heap): (&[Span], &Heap),
+        longest: u32,
+        keys: &mut Vec<u64>,
+        indices: &mut [u16],
+    ) -> bool {
+        let padded = heap.padded();
+        keys.resize(spans.len(), 0);
+        for (key, &span) in keys.iter_mut().zip(spans) {
+            let len = u64::from(span.len);
+            let itself =
+                word(padded, span.start as usize) & !(u64::MAX << (8 * (len & 7))) | len << 56;
+            *key = if longest < 8 {
+                itself
+            } else {
+                std::hint::select_unpredictable(len < 8, itself, hash(padded, span) | 1 << 63)
+            };
+        }
+        if !self.encode(keys, indices) {
+            return false;
+        }
+        if self.texts.len() < self.keys.len() {
+            for (&index, &span) in indices.iter().zip(spans) {
+                if usize::from(index) == self.texts.len() {
+                    self.plain.push(&span.len.to_le_bytes());
+                    self.texts.push(self.plain.push(heap.get(span)));
+                }
+            }
+        }
+        let mut all_equal = true;
+        if longest >= 8 {
+            for (&index, &span) in indices.iter().zip(spans) {
+                let entry = self.texts[usize::from(index)];
+                all_equal &= (entry.len == span.len)
+                    & (head(self.plain.padded(), entry) == head(padded, span))
+                    & (span.len <= 32 || self.plain.get(entry) == heap.get(span));
+            }
+        }
+        all_equal
+    }
+}
+
+/// `slots` is a power of two.
+#[inline(always)]
+fn home(key: u64, slots: usize) -> usize {
+    ((key ^ key >> 32).wrapping_mul(GOLDEN_RATIO) >> (64 - slots.trailing_zeros())) as usize
+}
+
+/// A span's first 32 bytes, with zeros after its end.
+#[inline(always)]
+fn head(padded: &[u8], span: Span) -> [u64; 4] {
+    const ONES_THEN_ZEROS: [[u8; 32]; 2] = [[0xFF; 32], [0; 32]];
+    let mask = window::<32>(ONES_THEN_ZEROS.as_flattened(), 32 - span.len.min(32) as usize);
+    let mask: [u64; 4] = bytemuck::cast(*mask);
+    let mut words: [u64; 4] = bytemuck::cast(*window::<32>(padded, span.start as usize));
+    for (word, mask) in words.iter_mut().zip(mask) {
+        *word &= mask;
+    }
+    words
+}
+
+#[inline(always)]
+fn hash(padded: &[u8], mut span: Span) -> u64 {
+    let mix = |a: u64, b: u64| {
+        let product = u128::from(a ^ GOLDEN_RATIO) * u128::from(b ^ 0xD6E8_FEB8_6659_FD93);
+        product as u64 ^ (product >> 64) as u64
+    };
+    let mut state = u64::from(span.len).wrapping_mul(GOLDEN_RATIO);
+    loop {
+        let [a, b, c, d] = head(padded, span);
+        state = mix(a ^ state, b).wrapping_add(mix(c, d).rotate_left(29));
+        if span.len <= 32 {
+            return state;
+        }
+        span = Span { start: span.start + 32, len: span.len - 32 };
+    }
+}

@@ -1,0 +1,116 @@
+//! Writes batches as standard Parquet.
+//!
+//! Pages are encoded here because the `parquet` crate's general-purpose encoders would take most
+//! of a load's time. That crate still writes the footer, and does all reading.
+
+mod bits;
+mod codec;
+mod column;
+mod delta;
+mod dictionary;
+mod disk;
+mod extent;
+mod file;
+mod page;
+
+use std::path::PathBuf;
+
+use fearless_simd::Level;
+use loadbay_csv::{Batch, Heap};
+use loadbay_schema::{Result, Schema, StoredFile};
+use parquet::schema::types::SchemaDescPtr;
+
+use self::column::{ColumnWriter, Scratch};
+use self::file::FileWriter;
+use self::page::Pages;
+
+const ROW_GROUP_ROWS: usize = 256 << 10;
+/// Bounds the footer that a writer holds in memory, and what a change to one row has to rewrite.
+const FILE_BYTES: u64 = 512 << 20;
+
+/// One thread's output: a row group at a time, a file at a time.
+pub(crate) struct TableWriter<'a> {
+    schema: SchemaDescPtr,
+    columns: Vec<ColumnWriter>,
+    pages: Pages,
+    scratch: Scratch,
+    rows: usize,
+    /// How much memory a row group's pages and dictionaries may take.
+    row_group_bytes: usize,
+    new_file: &'a (dyn Fn() -> PathBuf + Sync),
+    file: Option<FileWriter>,
+    finished: Vec<StoredFile>,
+}
+
+impl<'a> TableWriter<'a> {
+    pub(crate) fn new(schema: &Schema, new_file: &'a (dyn Fn() -> PathBuf + Sync)) -> Result<Self> {
+        let width = schema.fields.len();
+        // A wide table needs more room for its dictionaries to pay off, and smaller pages for the
+        // unfinished ones to stay in the cache.
+        let row_group_bytes = (width << 18).clamp(16 << 20, 56 << 20);
+        let page_bytes = ((6 << 20) / width).clamp(1 << 10, 112 << 10);
+        let level = Level::new();
+        let column = |field: &loadbay_schema::Field| ColumnWriter::new(level, field.ty, page_bytes);
+        Ok(Self {
+            schema: file::parquet_schema(schema)?,
+            columns: schema.fields.iter().map(column).collect(),
+            pages: Pages::new(row_group_bytes + (8 << 20)),
+            scratch: Scratch::default(),
+            rows: 0,
+            row_group_bytes,
+            new_file,
+            file: None,
+            finished: Vec::new(),
+        })
+    }
+
+    /// `heap` holds the batch's text values.
+    pub(crate) fn write(&mut self, batch: &Batch, heap: &Heap) -> Result<()> {
+        let mut dictionary_bytes = 0;
+        for (writer, column) in self.columns.iter_mut().zip(&batch.columns) {
+            writer.write(batch.rows, column, heap, &mut self.pages, &mut self.scratch);
+            dictionary_bytes += writer.dictionary_bytes();
+        }
+        self.rows += batch.rows;
+        let memory = self.pages.len() + dictionary_bytes;
+        if self.rows >= ROW_GROUP_ROWS || memory >= self.row_group_bytes {
+            self.finish_row_group()?;
+            if self.file.as_ref().is_some_and(|file| file.len() >= FILE_BYTES) {
+                self.finish_file()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish_row_group(&mut self) -> Result<()> {
+        if self.rows == 0 {
+            return Ok(());
+        }
+        let chunks = self
+            .columns
+            .iter_mut()
+            .map(|column| column.finish_chunk(&mut self.pages, &mut self.scratch));
+        let chunks: Vec<_> = chunks.collect();
+        let file = match &mut self.file {
+            Some(file) => file,
+            none => none.insert(FileWriter::create((self.new_file)(), self.schema.clone())?),
+        };
+        file.write_row_group(std::mem::take(&mut self.rows), chunks, self.pages.bytes())?;
+        self.pages.clear();
+        Ok(())
+    }
+
+    /// Writes what is buffered and flushes it to disk.
+    pub(crate) fn finish_file(&mut self) -> Result<()> {
+        self.finish_row_group()?;
+        self.finished.extend(self.file.take().map(FileWriter::finish).transpose()?);
+        Ok(())
+    }
+
+    pub(crate) fn into_files(self) -> Vec<StoredFile> {
+        self.finished
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,154 @@
+//! Holds a row group's finished pages, and writes their headers.
+
+use std::ops::Range;
+
+use loadbay_csv::Heap;
+use parquet::basic::{Encoding, PageType};
+
+use super::bits::zigzag;
+use super::codec::{Codecs, Content, Method};
+
+/// The pages of all columns share one buffer, so a row group's memory is easy to bound.
+pub(super) struct Pages {
+    bytes: Heap,
+    codecs: Codecs,
+}
+
+/// Where one column chunk's pages are, and what the footer says of them.
+#[derive(Default)]
+pub(super) struct ChunkPages {
+    pub(super) dictionary: Vec<Range<usize>>,
+    pub(super) data: Vec<Range<usize>>,
+    pub(super) uncompressed_bytes: usize,
+    pub(super) encodings: Vec<Encoding>,
+    /// Parquet allows a chunk one codec, though a data page may go without.
+    pub(super) method: Option<Method>,
+}
+
+pub(super) struct DataPage<'a> {
+    pub(super) rows: usize,
+    pub(super) nulls: usize,
+    pub(super) levels: &'a [u8],
+    pub(super) encoding: Encoding,
+    pub(super) content: Content,
+    pub(super) values: &'a [u8],
+}
+
+impl Pages {
+    pub(super) fn new(capacity: usize) -> Self {
+        Self { bytes: Heap::with_capacity(capacity), codecs: Codecs::default() }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        self.bytes.as_slice()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.bytes.clear();
+    }
+
+    /// `chosen` remembers the method that suited earlier pages of the same kind.
+    pub(super) fn add_data(
+        &mut self,
+        chunk: &mut ChunkPages,
+        page: &DataPage<'_>,
+        chosen: &mut Option<Method>,
+    ) {
+        if chosen.is_none() {
+            *chosen = self.codecs.choose(page.values, page.content, &mut self.bytes);
+        }
+        let method = match *chosen {
+            Some(method @ (Method::Huffman | Method::Lz4)) if !page.values.is_empty() => {
+                *chunk.method.get_or_insert(method)
+            }
+            _ => Method::Store,
+        };
+        let split = method == Method::Huffman && page.content == Content::Floats;
+        let encoding = if split { Encoding::BYTE_STREAM_SPLIT } else { page.encoding };
+        chunk.encodings.extend([encoding, Encoding::RLE]);
+
+        let start = self.bytes.len();
+        self.bytes.push(page.levels);
+        self.codecs.compress(method, page.values, page.content, &mut self.bytes);
+        let fields = [page.rows, page.nulls, page.rows, encoding as usize, page.levels.len(), 0];
+        let header = Header {
+            page_type: PageType::DATA_PAGE_V2,
+            uncompressed_bytes: page.levels.len() + page.values.len(),
+            fields: &fields,
+            compressed: Some(method != Method::Store),
+        };
+        let parts = self.add_header(&header, start, chunk);
+        chunk.data.extend(parts);
+    }
+
+    /// `plain` holds the entries in the plain encoding.
+    pub(super) fn add_dictionary(&mut self, chunk: &mut ChunkPages, entries: usize, plain: &[u8]) {
+        let method = *chunk.method.get_or_insert(if plain.len() < 1024 {
+            Method::Store
+        } else {
+            Method::Lz4
+        });
+        chunk.encodings.push(Encoding::PLAIN);
+        let start = self.bytes.len();
+        self.codecs.compress(method, plain, Content::Text, &mut self.bytes);
+        let header = Header {
+            page_type: PageType::DICTIONARY_PAGE,
+            uncompressed_bytes: plain.len(),
+            fields: &[entries, Encoding::PLAIN as usize],
+            compressed: None,
+        };
+        chunk.dictionary = self.add_header(&header, start, chunk).into();
+    }
+
+    /// Returns the header and the body, which runs from `start` to the end of the buffer.
+    fn add_header(
+        &mut self,
+        header: &Header<'_>,
+        start: usize,
+        chunk: &mut ChunkPages,
+    ) -> [Range<usize>; 2] {
+        let body = start..self.bytes.len();
+        header.write(body.len(), &mut self.bytes);
+        let head = body.end..self.bytes.len();
+        chunk.uncompressed_bytes += head.len() + header.uncompressed_bytes;
+        [head, body]
+    }
+}
+
+/// A `PageHeader` of Parquet's Thrift definition.
+struct Header<'a> {
+    page_type: PageType,
+    uncompressed_bytes: usize,
+    /// The integer fields of the header for this type of page, in order from the first.
+    fields: &'a [usize],
+    /// The field that follows them in a data page's header.
+    compressed: Option<bool>,
+}
+
+impl Header<'_> {
+    /// In Thrift's compact protocol, a field starts with a byte that holds the distance from the
+    /// previous field's id, then the field's type.
+    fn write(&self, stored_bytes: usize, out: &mut Heap) {
+        const NEXT_I32: u8 = 0x15;
+        const NEXT_TRUE: u8 = 0x11;
+        const NEXT_FALSE: u8 = 0x12;
+        const STRUCT: u8 = 0x0C;
+        const STOP: u8 = 0;
+        let integers = |values: &[usize], out: &mut Heap| {
+            for &value in values {
+                out.push(&[NEXT_I32]);
+                zigzag(value as i64, out);
+            }
+        };
+        integers(&[self.page_type as usize, self.uncompressed_bytes, stored_bytes], out);
+        let field_id = if self.page_type == PageType::DICTIONARY_PAGE { 7 } else { 8 };
+        out.push(&[(field_id - 3) << 4 | STRUCT]);
+        integers(self.fields, out);
+        out.push(self.compressed.map(|flag| if flag { NEXT_TRUE } else { NEXT_FALSE }).as_slice());
+        out.push(&[STOP, STOP]);
+    }
+}
