@@ -1,12 +1,20 @@
 //! The vocabulary that every other crate shares: types, schemas, names, errors and the text
 //! form of each value. It does no I/O.
 
+pub mod calendar;
+pub mod names;
+pub mod text;
+
+mod arrow;
 mod error;
 mod field;
+mod inline_schema;
+mod json_schema;
 mod reference;
 mod row_error;
 mod stored_file;
 mod types;
+mod validate;
 
 pub use arrow_buffer::i256;
 pub use error::{Error, Reason, Result};

@@ -2,6 +2,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Error, Result, names};
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct DatasetRef {
@@ -22,6 +24,18 @@ impl DatasetRef {
         Self { project_id: project_id.into(), dataset_id: dataset_id.into() }
     }
 
+    /// Reads and checks `[project:]dataset`.
+    pub fn parse(text: &str, default_project: &str) -> Result<Self> {
+        let (project, dataset) = text.rsplit_once(':').unwrap_or((default_project, text));
+        Self::checked(project, dataset)
+    }
+
+    fn checked(project: &str, dataset: &str) -> Result<Self> {
+        names::check_project(project)?;
+        names::check_dataset(dataset)?;
+        Ok(Self::new(project, dataset))
+    }
+
     pub fn table(&self, table_id: impl Into<String>) -> TableRef {
         let Self { project_id, dataset_id } = self.clone();
         TableRef { project_id, dataset_id, table_id: table_id.into() }
@@ -29,6 +43,20 @@ impl DatasetRef {
 }
 
 impl TableRef {
+    /// Reads and checks `[project:]dataset.table` or `project.dataset.table`.
+    pub fn parse(text: &str, default_project: &str) -> Result<Self> {
+        let Some((parent, table)) = text.rsplit_once('.') else {
+            return Err(Error::invalid(format!(
+                "Table \"{text}\" must be qualified with a dataset (e.g. dataset.table)."
+            )));
+        };
+        let (project, dataset) =
+            parent.rsplit_once([':', '.']).unwrap_or((default_project, parent));
+        let dataset = DatasetRef::checked(project, dataset)?;
+        names::check_table(table)?;
+        Ok(dataset.table(table))
+    }
+
     pub fn dataset(&self) -> DatasetRef {
         DatasetRef::new(&self.project_id, &self.dataset_id)
     }

@@ -1,7 +1,9 @@
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use crate::{Error, Result};
 
 /// A column's type. Parameters such as a length or a scale belong to the [`Field`](crate::Field).
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Type {
     String,
@@ -28,7 +30,44 @@ pub enum Type {
     Json,
 }
 
+impl<'de> Deserialize<'de> for Type {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_name(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
 impl Type {
+    /// Reads a legacy or GoogleSQL name or alias, in any case.
+    pub fn from_name(name: &str) -> Result<Self> {
+        let upper = name.to_ascii_uppercase();
+        // `ARRAY<INT64>` is refused as ARRAY.
+        let outer = upper.split('<').next().unwrap_or_default().trim_end();
+        if matches!(outer, "RECORD" | "STRUCT" | "ARRAY" | "GEOGRAPHY" | "INTERVAL" | "RANGE") {
+            return Err(Error::unsupported(format_args!("Type {outer}")));
+        }
+        Ok(match upper.as_str() {
+            "STRING" => Self::String,
+            "BYTES" => Self::Bytes,
+            "INT64" | "INTEGER" | "INT" | "SMALLINT" | "BIGINT" | "TINYINT" | "BYTEINT" => {
+                Self::Int64
+            }
+            "FLOAT64" | "FLOAT" => Self::Float64,
+            "NUMERIC" | "DECIMAL" => Self::Numeric,
+            "BIGNUMERIC" | "BIGDECIMAL" => Self::BigNumeric,
+            "BOOL" | "BOOLEAN" => Self::Bool,
+            "DATE" => Self::Date,
+            "TIME" => Self::Time,
+            "DATETIME" => Self::DateTime,
+            "TIMESTAMP" => Self::Timestamp,
+            "JSON" => Self::Json,
+            _ => {
+                return Err(Error::invalid(format!(
+                    "Invalid value for type: {name} is not a valid value"
+                )));
+            }
+        })
+    }
+
     /// The name in GoogleSQL.
     pub fn sql_name(self) -> &'static str {
         match self {

@@ -1,0 +1,36 @@
+//! The text form of each value, shared by CSV loads, `CAST` and output.
+//!
+//! Loads ([`FieldParser`]) and casts ([`cast_from_string`]) accept different spellings and word
+//! their errors differently, but read digits, dates and JSON with the same code.
+
+mod cast;
+mod cursor;
+mod decimal;
+mod field_parser;
+mod float;
+mod format;
+mod json;
+mod load_formats;
+mod temporal;
+mod value;
+mod write;
+mod zone;
+
+use std::borrow::Cow;
+
+pub use crate::calendar;
+pub use cast::{cast_from_string, cast_to_string};
+pub use field_parser::FieldParser;
+pub use load_formats::{FormatOptions, LoadFormats};
+pub use value::{Value, value_at};
+pub use write::write_value;
+pub use zone::parse_time_zone;
+
+/// `text` as an error message quotes it. A field can be 100 MB long, and jobs keep their errors.
+fn shown(text: &str) -> Cow<'_, str> {
+    const MAX_BYTES: usize = 1000;
+    if text.len() <= MAX_BYTES {
+        return text.into();
+    }
+    format!("{}...", &text[..text.floor_char_boundary(MAX_BYTES)]).into()
+}
