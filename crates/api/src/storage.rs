@@ -18,6 +18,12 @@ pub struct Bucket {
     pub time_created: Option<Timestamp>,
 }
 
+impl Bucket {
+    pub fn uri(&self) -> StorageUri {
+        StorageUri::new(&self.name, "")
+    }
+}
+
 #[serde_as]
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -4,7 +4,7 @@ use std::str::FromStr;
 use loadbay_schema::{Error, Result};
 
 /// `gs://bucket/object`. The object may be empty, a prefix or a pattern.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct StorageUri {
     pub bucket: String,
     pub object: String,
