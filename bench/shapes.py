@@ -140,7 +140,7 @@ def orders(draw: Draw) -> Columns:
         "items": draw.integers(1, 12),
         "total": draw.lognormal(60, 0.9).round(2),
         "discount": draw.sparse(draw.cents(2_000), 0.3),
-        "gift": draw.flags(0.1),
+        "gift": draw.pick(["no", "yes"], [9, 1]),  # ClickHouse cannot read a quoted BOOLEAN.
         "note": draw.sparse(draw.sentences(2, 6), 0.7),
     }
 
