@@ -18,7 +18,6 @@ mod zone;
 
 use std::borrow::Cow;
 
-pub use crate::calendar;
 pub use cast::{cast_from_string, cast_to_string};
 pub use field_parser::FieldParser;
 pub use load_formats::{FormatOptions, LoadFormats};
