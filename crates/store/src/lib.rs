@@ -1,1 +1,33 @@
+//! The data folder: immutable files, and a SQLite catalog that gives them their meaning.
+//!
+//! - [`Store::read`] shows a [`Catalog`], and [`Store::write`] makes one [`Commit`].
+//! - Whatever writes files, or reads them for long, does so as [`Work`].
+//! - A file is flushed before the commit that names it, and invisible until then.
+//! - Names are catalog data. They are not checked here, and never become paths.
+//! - Times are milliseconds since the Unix epoch.
+//!
+//! Any number of threads and processes may use one folder at once.
 
+mod buckets;
+mod catalog;
+mod data_files;
+mod database;
+mod datasets;
+mod folder;
+mod format;
+mod jobs;
+mod objects;
+mod store;
+mod sweep;
+mod tables;
+mod work;
+
+pub use buckets::Bucket;
+pub use catalog::{Catalog, Commit};
+pub use data_files::TableSize;
+pub use datasets::{Dataset, DatasetOptions};
+pub use jobs::{Job, JobState, NewJob};
+pub use objects::{Listing, Object};
+pub use store::{Clock, Store, system_clock};
+pub use tables::{Table, TableOptions};
+pub use work::Work;

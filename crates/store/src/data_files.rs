@@ -1,0 +1,123 @@
+//! The Parquet files of tables, with the statistics of their columns.
+
+use std::collections::HashMap;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use loadbay_schema::{Bound, ColumnStatistics, Error, Result, Schema, StoredFile, TableFile};
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use crate::Table;
+use crate::catalog::{Catalog, Commit, Json, to_json};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct TableSize {
+    pub rows: u64,
+    pub logical_bytes: u64,
+    pub file_bytes: u64,
+}
+
+impl Catalog<'_> {
+    pub fn table_size(&self, table: &Table) -> Result<TableSize> {
+        let size = self.row(
+            "SELECT sum(row_count), sum(logical_bytes), sum(file_bytes) FROM data_file
+             WHERE begin_snapshot <= ?1 AND ?1 < end_snapshot AND table_id = ?2 GROUP BY table_id",
+            params![self.snapshot, table.id],
+            |row| {
+                let (rows, logical_bytes, file_bytes) = row.try_into()?;
+                Ok(TableSize { rows, logical_bytes, file_bytes })
+            },
+        )?;
+        Ok(size.unwrap_or_default())
+    }
+
+    /// A table's files, in the order in which they were added.
+    pub fn table_files(&self, table: &Table) -> Result<Vec<TableFile>> {
+        self.rows(
+            "SELECT path, row_count, file_bytes, columns FROM data_file
+             WHERE begin_snapshot <= ?1 AND ?1 < end_snapshot AND table_id = ?2 ORDER BY id",
+            params![self.snapshot, table.id],
+            |row| {
+                let (path, rows, file_bytes, Json(columns)): (String, _, _, Json<Vec<FileColumn>>) =
+                    row.try_into()?;
+                let by_id: HashMap<_, _> =
+                    columns.iter().map(|column| column.id).zip(0..).collect();
+                let positions = table.column_ids.iter().map(|id| by_id.get(id).copied()).collect();
+                let columns = columns.into_iter().map(FileColumn::into_statistics).collect();
+                let file = StoredFile { path: self.folder.path(&path), rows, file_bytes, columns };
+                Ok(TableFile { file, positions })
+            },
+        )
+    }
+}
+
+impl Commit<'_> {
+    /// Adds files that the committing [`Work`](crate::Work) wrote. `schema` lists their columns,
+    /// each of which the table must have.
+    pub fn append(&self, table: &mut Table, schema: &Schema, files: &[StoredFile]) -> Result<()> {
+        let ids: Option<Vec<_>> = table.ids_of(&schema.fields).into_iter().collect();
+        let ids = ids
+            .filter(|ids| files.iter().all(|file| file.columns.len() == ids.len()))
+            .ok_or_else(|| Error::internal(format!("a file does not fit {}", table.reference)))?;
+        for file in files {
+            let columns: Vec<_> = ids.iter().zip(&file.columns).map(FileColumn::new).collect();
+            let logical_bytes: u64 = file.columns.iter().map(|column| column.logical_bytes).sum();
+            self.insert(
+                "INSERT INTO data_file (table_id, path, row_count, logical_bytes, file_bytes,
+                                        columns, begin_snapshot)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+                params![
+                    table.id,
+                    self.folder.relative(&file.path)?,
+                    file.rows,
+                    logical_bytes,
+                    file.file_bytes,
+                    to_json(&columns)?,
+                    self.snapshot
+                ],
+            )?;
+        }
+        self.save_table(table)
+    }
+}
+
+/// An entry of `data_file.columns`.
+#[derive(Serialize, Deserialize)]
+struct FileColumn {
+    id: u64,
+    nulls: u64,
+    logical_bytes: u64,
+    range: Option<(StoredBound, StoredBound)>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StoredBound {
+    Integer(i128),
+    /// Text, since JSON has no infinities.
+    Float(String),
+    Base64(String),
+}
+
+impl FileColumn {
+    fn new((&id, statistics): (&u64, &ColumnStatistics)) -> Self {
+        let store = |bound: &Bound| match bound {
+            Bound::Integer(value) => StoredBound::Integer(*value),
+            Bound::Float(value) => StoredBound::Float(format!("{value:e}")),
+            Bound::Bytes(value) => StoredBound::Base64(BASE64_STANDARD.encode(value)),
+        };
+        let range = statistics.range.as_ref().map(|(min, max)| (store(min), store(max)));
+        Self { id, nulls: statistics.nulls, logical_bytes: statistics.logical_bytes, range }
+    }
+
+    fn into_statistics(self) -> ColumnStatistics {
+        let restore = |bound| match bound {
+            StoredBound::Integer(value) => Some(Bound::Integer(value)),
+            StoredBound::Float(text) => text.parse().ok().map(Bound::Float),
+            StoredBound::Base64(text) => BASE64_STANDARD.decode(text).ok().map(Bound::Bytes),
+        };
+        let range = self.range.and_then(|(min, max)| restore(min).zip(restore(max)));
+        ColumnStatistics { nulls: self.nulls, logical_bytes: self.logical_bytes, range }
+    }
+}

@@ -1,0 +1,108 @@
+use loadbay_schema::{DatasetRef, Error, Reason, Result};
+use rusqlite::{Row, params};
+
+use crate::catalog::{Catalog, Commit, NEVER};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Dataset {
+    pub(crate) id: i64,
+    pub reference: DatasetRef,
+    pub location: String,
+    pub options: DatasetOptions,
+    pub created: i64,
+    pub modified: i64,
+}
+
+/// What can change after a dataset is created.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct DatasetOptions {
+    pub description: Option<String>,
+    /// How many milliseconds a new table lasts, unless it states its own expiration.
+    pub default_table_expiration: Option<i64>,
+}
+
+const SELECT: &str = "
+    SELECT id, project, name, location, description, default_table_expiration, created, modified
+    FROM dataset WHERE begin_snapshot <= ?1 AND ?1 < end_snapshot AND project = ?2";
+
+fn read_dataset(row: &Row) -> rusqlite::Result<Dataset> {
+    Ok(Dataset {
+        id: row.get(0)?,
+        reference: DatasetRef { project_id: row.get(1)?, dataset_id: row.get(2)? },
+        location: row.get(3)?,
+        options: DatasetOptions { description: row.get(4)?, default_table_expiration: row.get(5)? },
+        created: row.get(6)?,
+        modified: row.get(7)?,
+    })
+}
+
+impl Catalog<'_> {
+    pub fn find_dataset(&self, reference: &DatasetRef) -> Result<Option<Dataset>> {
+        let params = params![self.snapshot, reference.project_id, reference.dataset_id];
+        self.row(&format!("{SELECT} AND name = ?3"), params, read_dataset)
+    }
+
+    pub fn dataset(&self, reference: &DatasetRef) -> Result<Dataset> {
+        self.find_dataset(reference)?
+            .ok_or_else(|| Error::not_found(format!("Dataset {reference}")))
+    }
+
+    /// A project's datasets, by name.
+    pub fn datasets(&self, project: &str) -> Result<Vec<Dataset>> {
+        self.rows(&format!("{SELECT} ORDER BY name"), params![self.snapshot, project], read_dataset)
+    }
+}
+
+impl Commit<'_> {
+    pub fn create_dataset(
+        &self,
+        reference: &DatasetRef,
+        location: &str,
+        options: &DatasetOptions,
+    ) -> Result<Dataset> {
+        if self.find_dataset(reference)?.is_some() {
+            return Err(Error::duplicate(format!("Dataset {reference}")));
+        }
+        self.insert(
+            "INSERT INTO dataset (project, name, location, description, default_table_expiration,
+                                  created, modified, begin_snapshot)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7)",
+            params![
+                reference.project_id,
+                reference.dataset_id,
+                location,
+                options.description,
+                options.default_table_expiration,
+                self.now,
+                self.snapshot
+            ],
+        )?;
+        self.dataset(reference)
+    }
+
+    pub fn set_dataset_options(&self, dataset: &Dataset, options: &DatasetOptions) -> Result<()> {
+        self.execute(
+            "UPDATE dataset SET description = ?2, default_table_expiration = ?3, modified = ?4
+             WHERE id = ?1",
+            params![dataset.id, options.description, options.default_table_expiration, self.now],
+        )?;
+        Ok(())
+    }
+
+    /// Unless `with_tables`, a dataset that has tables is refused.
+    pub fn drop_dataset(&self, dataset: &Dataset, with_tables: bool) -> Result<()> {
+        let tables = self.rows(
+            "SELECT id FROM user_table WHERE dataset_id = ?1 AND end_snapshot = ?2",
+            params![dataset.id, NEVER],
+            |row| row.get(0),
+        )?;
+        if !with_tables && !tables.is_empty() {
+            let message = format!("Dataset {} is still in use", dataset.reference);
+            return Err(Error::new(Reason::ResourceInUse, message));
+        }
+        tables.into_iter().try_for_each(|table| self.end_table(table))?;
+        let sql = "UPDATE dataset SET end_snapshot = ?2 WHERE id = ?1";
+        self.execute(sql, params![dataset.id, self.snapshot])?;
+        Ok(())
+    }
+}

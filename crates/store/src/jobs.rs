@@ -1,0 +1,83 @@
+//! Job history. A job's record is text that the store keeps but does not read.
+
+use loadbay_schema::{Error, Result};
+use rusqlite::{Row, params};
+
+use crate::Store;
+use crate::catalog::Catalog;
+
+#[derive(Debug, Clone, Copy)]
+pub struct NewJob<'a> {
+    pub project: &'a str,
+    /// Single-use within the project.
+    pub name: &'a str,
+    pub record: &'a str,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Job {
+    pub state: JobState,
+    pub record: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum JobState {
+    Running,
+    Done,
+    /// Its work ended without finishing it, so its record is the one that it started with.
+    Interrupted {
+        noticed: i64,
+    },
+}
+
+const SELECT: &str = "SELECT state, ended, record FROM job WHERE project = ?1";
+
+fn read_job(row: &Row) -> rusqlite::Result<Job> {
+    let state = match row.get_ref(0)?.as_str()? {
+        "running" => JobState::Running,
+        "done" => JobState::Done,
+        _ => JobState::Interrupted { noticed: row.get(1)? },
+    };
+    Ok(Job { state, record: row.get(2)? })
+}
+
+impl Store {
+    pub fn find_job(&self, project: &str, name: &str) -> Result<Option<Job>> {
+        self.try_sweep();
+        let sql = format!("{SELECT} AND name = ?2");
+        self.read(|catalog| catalog.row(&sql, params![project, name], read_job))
+    }
+
+    /// A project's jobs, the newest first.
+    pub fn jobs(&self, project: &str, limit: u64) -> Result<Vec<Job>> {
+        self.try_sweep();
+        let sql = format!("{SELECT} ORDER BY id DESC LIMIT ?2");
+        let limit = i64::try_from(limit).unwrap_or(i64::MAX);
+        self.read(|catalog| catalog.rows(&sql, params![project, limit], read_job))
+    }
+}
+
+impl Catalog<'_> {
+    /// Returns the job's id.
+    pub(crate) fn start_job(&self, job: NewJob) -> Result<i64> {
+        let NewJob { project, name, record } = job;
+        let id = self.value(
+            "INSERT INTO job (project, name, state, created, record)
+             VALUES (?1, ?2, 'running', ?3, ?4) ON CONFLICT DO NOTHING RETURNING id",
+            params![project, name, self.now, record],
+        )?;
+        id.ok_or_else(|| Error::duplicate(format!("Job {project}:{name}")))
+    }
+
+    /// Ends the job of a piece of work, if it is running: with a record as done, and without one
+    /// as interrupted.
+    pub(crate) fn end_job(&self, work_id: i64, record: Option<&str>) -> Result<()> {
+        let state = if record.is_some() { "done" } else { "interrupted" };
+        self.execute(
+            "UPDATE job SET state = ?2, ended = ?3, record = coalesce(?4, record)
+             WHERE id = (SELECT job_id FROM work WHERE id = ?1) AND state = 'running'",
+            params![work_id, state, self.now, record],
+        )?;
+        Ok(())
+    }
+}

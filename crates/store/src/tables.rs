@@ -1,0 +1,214 @@
+//! Tables, their expiration, and their schemas from snapshot to snapshot.
+
+use std::collections::HashMap;
+
+use loadbay_schema::{Error, Field, Result, Schema, TableRef, names};
+use rusqlite::{Row, params};
+
+use crate::Dataset;
+use crate::catalog::{Catalog, Commit, Json, NEVER, to_json};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Table {
+    pub(crate) id: i64,
+    pub reference: TableRef,
+    /// The dataset's.
+    pub location: String,
+    pub options: TableOptions,
+    /// It may have no fields.
+    pub schema: Schema,
+    /// An id for each field. Files know their columns by these, and none is ever used again.
+    pub(crate) column_ids: Vec<u64>,
+    last_column_id: u64,
+    pub created: i64,
+    pub modified: i64,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct TableOptions {
+    pub description: Option<String>,
+    /// From this time on, the table does not exist.
+    pub expires: Option<i64>,
+}
+
+impl Table {
+    /// For each of `fields`, the id of the table's column of the same name and type.
+    pub(crate) fn ids_of(&self, fields: &[Field]) -> Vec<Option<u64>> {
+        let key = |field: &Field| (names::fold(&field.name), field.ty);
+        let ids: HashMap<_, _> = self.schema.fields.iter().map(key).zip(&self.column_ids).collect();
+        fields.iter().map(|field| ids.get(&key(field)).map(|&&id| id)).collect()
+    }
+}
+
+const SELECT: &str = "
+    SELECT t.id, name, description, expires, schema, column_ids, last_column_id, created, modified
+    FROM user_table t JOIN table_schema s ON s.table_id = t.id
+    WHERE t.begin_snapshot <= ?1 AND ?1 < t.end_snapshot
+      AND s.begin_snapshot <= ?1 AND ?1 < s.end_snapshot
+      AND (expires IS NULL OR ?2 < expires) AND dataset_id = ?3";
+
+fn read_table(dataset: &Dataset, row: &Row) -> rusqlite::Result<Table> {
+    let (Json(schema), Json(column_ids)) = (row.get(4)?, row.get(5)?);
+    Ok(Table {
+        id: row.get(0)?,
+        reference: dataset.reference.table(row.get::<_, String>(1)?),
+        location: dataset.location.clone(),
+        options: TableOptions { description: row.get(2)?, expires: row.get(3)? },
+        schema,
+        column_ids,
+        last_column_id: row.get(6)?,
+        created: row.get(7)?,
+        modified: row.get(8)?,
+    })
+}
+
+impl Catalog<'_> {
+    pub fn find_table(&self, dataset: &Dataset, name: &str) -> Result<Option<Table>> {
+        let params = params![self.snapshot, self.now, dataset.id, name];
+        self.row(&format!("{SELECT} AND name = ?4"), params, |row| read_table(dataset, row))
+    }
+
+    pub fn table(&self, reference: &TableRef) -> Result<Table> {
+        self.find_table(&self.dataset(&reference.dataset())?, &reference.table_id)?
+            .ok_or_else(|| Error::not_found(format!("Table {reference}")))
+    }
+
+    /// A dataset's tables, by name.
+    pub fn tables(&self, dataset: &Dataset) -> Result<Vec<Table>> {
+        let params = params![self.snapshot, self.now, dataset.id];
+        self.rows(&format!("{SELECT} ORDER BY name"), params, |row| read_table(dataset, row))
+    }
+
+    /// The id and expiration of each table that readers no longer see, but that has not ended.
+    pub(crate) fn expired_tables(&self) -> Result<Vec<(i64, i64)>> {
+        self.rows(
+            "SELECT id, expires FROM user_table WHERE end_snapshot = ?1 AND expires <= ?2
+             ORDER BY expires",
+            params![NEVER, self.now],
+            |row| row.try_into(),
+        )
+    }
+
+    /// Ends each expired table in a snapshot dated at its expiration. Every commit does this
+    /// first, so history reads as if each had been dropped on time.
+    pub(crate) fn drop_expired_tables(&self) -> Result<()> {
+        let expired = self.expired_tables()?;
+        expired.into_iter().try_for_each(|(id, expires)| self.next_snapshot(expires)?.end_table(id))
+    }
+}
+
+impl Commit<'_> {
+    /// A table that states no expiration takes the dataset's default.
+    pub fn create_table(
+        &self,
+        dataset: &Dataset,
+        name: &str,
+        schema: &Schema,
+        options: &TableOptions,
+    ) -> Result<Table> {
+        let reference = dataset.reference.table(name);
+        if self.find_table(dataset, name)?.is_some() {
+            return Err(Error::duplicate(format!("Table {reference}")));
+        }
+        let lifetime = dataset.options.default_table_expiration;
+        let expires = options.expires.or(lifetime.map(|span| self.now.saturating_add(span)));
+        let last_column_id = schema.fields.len() as u64;
+        let id = self.insert(
+            "INSERT INTO user_table (dataset_id, name, description, expires, last_column_id,
+                                     created, modified, begin_snapshot)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7)",
+            params![
+                dataset.id,
+                name,
+                options.description,
+                expires,
+                last_column_id,
+                self.now,
+                self.snapshot
+            ],
+        )?;
+        let table = Table {
+            id,
+            reference,
+            location: dataset.location.clone(),
+            options: TableOptions { expires, ..options.clone() },
+            schema: schema.clone(),
+            column_ids: (1..=last_column_id).collect(),
+            last_column_id,
+            created: self.now,
+            modified: self.now,
+        };
+        self.insert_schema(&table)?;
+        Ok(table)
+    }
+
+    pub fn set_table_options(&self, table: &mut Table, options: TableOptions) -> Result<()> {
+        table.options = options;
+        self.save_table(table)
+    }
+
+    /// A column keeps its values if it keeps its name and type. Any other is new, and NULL in the
+    /// rows already there.
+    pub fn set_schema(&self, table: &mut Table, schema: Schema) -> Result<()> {
+        if schema == table.schema {
+            return Ok(());
+        }
+        let kept = table.ids_of(&schema.fields);
+        let mut next_id = || {
+            table.last_column_id += 1;
+            table.last_column_id
+        };
+        table.column_ids = kept.into_iter().map(|id| id.unwrap_or_else(&mut next_id)).collect();
+        table.schema = schema;
+        self.end_rows_of(table.id, "table_schema")?;
+        self.insert_schema(table)?;
+        self.save_table(table)
+    }
+
+    /// Takes all rows out of a table.
+    pub fn truncate(&self, table: &mut Table) -> Result<()> {
+        self.end_rows_of(table.id, "data_file")?;
+        self.save_table(table)
+    }
+
+    pub fn drop_table(&self, table: Table) -> Result<()> {
+        self.end_table(table.id)
+    }
+
+    pub(crate) fn end_table(&self, id: i64) -> Result<()> {
+        self.end_rows_of(id, "data_file")?;
+        self.end_rows_of(id, "table_schema")?;
+        let sql = "UPDATE user_table SET end_snapshot = ?2 WHERE id = ?1";
+        self.execute(sql, params![id, self.snapshot])?;
+        Ok(())
+    }
+
+    /// Writes a table's own row, as modified now.
+    pub(crate) fn save_table(&self, table: &mut Table) -> Result<()> {
+        table.modified = self.now;
+        let TableOptions { description, expires } = &table.options;
+        self.execute(
+            "UPDATE user_table SET description = ?2, expires = ?3, last_column_id = ?4, modified = ?5
+             WHERE id = ?1",
+            params![table.id, description, expires, table.last_column_id, table.modified],
+        )?;
+        Ok(())
+    }
+
+    fn insert_schema(&self, table: &Table) -> Result<()> {
+        self.insert(
+            "INSERT INTO table_schema (table_id, schema, column_ids, begin_snapshot)
+             VALUES (?1, ?2, ?3, ?4)",
+            params![table.id, to_json(&table.schema)?, to_json(&table.column_ids)?, self.snapshot],
+        )?;
+        Ok(())
+    }
+
+    fn end_rows_of(&self, table_id: i64, relation: &'static str) -> Result<()> {
+        let sql = format!(
+            "UPDATE {relation} SET end_snapshot = ?2 WHERE table_id = ?1 AND end_snapshot = ?3"
+        );
+        self.execute(&sql, params![table_id, self.snapshot, NEVER])?;
+        Ok(())
+    }
+}

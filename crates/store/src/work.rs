@@ -1,0 +1,182 @@
+//! Running work: a row in the catalog, and a file lock that shows that its process is alive.
+//!
+//! The lock file is made in the transaction that adds the row, and removed in the one that deletes
+//! it. So a row whose lock is free belongs to dead work, and a crash strands no lock file: a row
+//! that was not committed leaves its id, and with it the file, to the next.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use loadbay_schema::Result;
+use rusqlite::params;
+use uuid::Uuid;
+
+use crate::catalog::{Catalog, Commit};
+use crate::database::Access;
+use crate::folder::{self, TABLES};
+use crate::{NewJob, Store};
+
+/// While this lives, no file that it can see or has written is swept. Dropping it removes the
+/// files that it did not commit, and marks its job as interrupted unless that is finished.
+pub struct Work<'a> {
+    store: &'a Store,
+    id: i64,
+    /// Taken when the work ends.
+    lock: Option<File>,
+    access: Access,
+    snapshot: i64,
+    started: i64,
+    file_prefix: String,
+    files: Mutex<Vec<String>>,
+    /// A commit failed at its last step, so it may yet be found in the log after a crash.
+    in_doubt: AtomicBool,
+}
+
+impl Store {
+    /// Starts work that changes nothing, so power loss may forget its job.
+    pub fn start_reading(&self, job: Option<NewJob>) -> Result<Work<'_>> {
+        self.start(Access::Unflushed, job)
+    }
+
+    /// Starts work that may write files. It is flushed first, so that they can always be traced.
+    pub fn start_writing(&self, job: Option<NewJob>) -> Result<Work<'_>> {
+        self.start(Access::Flushed, job)
+    }
+
+    fn start(&self, access: Access, job: Option<NewJob>) -> Result<Work<'_>> {
+        let file_prefix = Uuid::new_v4().simple().to_string();
+        let (id, lock, snapshot, started) = self.transaction(access, |catalog| {
+            let job_id = job.map(|job| catalog.start_job(job)).transpose()?;
+            let snapshot = catalog.newest_snapshot()?;
+            let id = catalog.insert(
+                "INSERT INTO work (snapshot, job_id, file_prefix) VALUES (?1, ?2, ?3)",
+                params![snapshot, job_id, (access == Access::Flushed).then_some(&file_prefix)],
+            )?;
+            Ok((id, folder::lock(&self.folder.lock_path(id))?, snapshot, catalog.now))
+        })?;
+        Ok(Work {
+            store: self,
+            id,
+            lock: Some(lock),
+            access,
+            snapshot,
+            started,
+            file_prefix,
+            files: Mutex::default(),
+            in_doubt: AtomicBool::new(false),
+        })
+    }
+
+    /// Cleans up after work whose process has died.
+    pub(crate) fn recover(&self) -> Result<()> {
+        let ids =
+            self.read(|catalog| catalog.rows("SELECT id FROM work", &[], |row| row.get(0)))?;
+        for id in ids {
+            if folder::is_locked(&self.folder.lock_path(id))? {
+                continue;
+            }
+            // Asking as a writer waits out work that is just ending, which needs no walk.
+            let prefix: Option<String> = self.transaction(Access::Unflushed, |catalog| {
+                catalog.value("SELECT file_prefix FROM work WHERE id = ?1", params![id])
+            })?;
+            if let Some(prefix) = prefix {
+                self.remove_orphans(&self.folder.files_starting_with(&prefix)?)?;
+            }
+            // Flushing also covers a commit that the process wrote but did not live to flush.
+            self.release(id, Access::Flushed, None)?;
+        }
+        Ok(())
+    }
+
+    /// Removes those of `files` that no commit names.
+    fn remove_orphans(&self, files: &[String]) -> Result<()> {
+        let sql = "SELECT 1 FROM data_file WHERE path = ?1
+                   UNION ALL SELECT 1 FROM object WHERE path = ?1";
+        let mut orphans = Vec::new();
+        self.read(|catalog| {
+            for file in files {
+                if !catalog.exists(sql, params![file])? {
+                    orphans.push(file.clone());
+                }
+            }
+            Ok(())
+        })?;
+        self.folder.remove(&orphans)
+    }
+
+    fn release(&self, work_id: i64, access: Access, record: Option<&str>) -> Result<()> {
+        self.transaction(access, |catalog| {
+            catalog.end_job(work_id, record)?;
+            catalog.execute("DELETE FROM work WHERE id = ?1", params![work_id])?;
+            folder::remove_if_present(&self.folder.lock_path(work_id))
+        })
+    }
+}
+
+impl Work<'_> {
+    /// Looks at the folder as it was when the work started.
+    pub fn read<T>(&self, look: impl FnOnce(&Catalog) -> Result<T>) -> Result<T> {
+        self.store.read(|now| look(&Catalog { snapshot: self.snapshot, now: self.started, ..*now }))
+    }
+
+    /// A path for a new Parquet file. The caller creates the file and flushes it.
+    pub fn new_table_file(&self) -> PathBuf {
+        self.store.folder.path(&self.new_file(TABLES, ".parquet"))
+    }
+
+    pub(crate) fn new_file(&self, directory: &str, extension: &str) -> String {
+        assert!(self.access == Access::Flushed, "work that only reads cannot write files");
+        let mut files = self.files();
+        let path = format!("{directory}/{}-{}{extension}", self.file_prefix, files.len());
+        files.push(path.clone());
+        path
+    }
+
+    /// Like [`Store::write`], for a commit that names this work's files.
+    pub fn commit<T>(&self, change: impl FnOnce(&Commit) -> Result<T>) -> Result<T> {
+        self.store.folder.flush_entries(&self.files())?;
+        let value = self
+            .store
+            .commit(|commit| change(commit).inspect(|_| self.in_doubt.store(true, Relaxed)))?;
+        self.in_doubt.store(false, Relaxed);
+        Ok(value)
+    }
+
+    /// Finishes the work's job as part of a commit.
+    pub fn finish_in(&self, commit: &Commit, record: &str) -> Result<()> {
+        commit.end_job(self.id, Some(record))
+    }
+
+    /// Ends the work, and finishes a job that has nothing to commit.
+    pub fn finish(mut self, record: &str) -> Result<()> {
+        self.end(Some(record))
+    }
+
+    fn end(&mut self, record: Option<&str>) -> Result<()> {
+        let Some(_lock) = self.lock.take() else { return Ok(()) };
+        if self.in_doubt.load(Relaxed) {
+            // An empty commit takes the doubtful one's place in the log before its files go.
+            self.store.commit(|_| Ok(()))?;
+        }
+        // The files go first, since on a full disk the catalog needs their room.
+        self.store.remove_orphans(&self.files())?;
+        // Recovery repeats a release that is lost, but it cannot know the record.
+        let access = if record.is_some() { self.access } else { Access::Unflushed };
+        self.store.release(self.id, access, record)?;
+        self.store.try_sweep();
+        Ok(())
+    }
+
+    fn files(&self) -> MutexGuard<'_, Vec<String>> {
+        self.files.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Work<'_> {
+    fn drop(&mut self) {
+        // The lock is free whatever happens, so recovery does what this could not.
+        let _ = self.end(None);
+    }
+}

@@ -1,0 +1,6 @@
+mod fixture;
+mod folder;
+mod objects;
+mod processes;
+mod tables;
+mod work;
