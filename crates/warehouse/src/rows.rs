@@ -1,0 +1,106 @@
+//! A range of a table's rows, read straight from its files.
+
+use std::fs::File;
+use std::iter;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow_array::{RecordBatch, new_null_array};
+use arrow_schema::SchemaRef;
+use loadbay_api::Rows;
+use loadbay_schema::{Error, Reason, Result, TableFile, TableRef};
+use loadbay_store::Store;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
+    ParquetRecordBatchReaderBuilder,
+};
+use parquet::errors::ParquetError;
+
+type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
+
+/// This starts no work, and so writes nothing: a table's files outlive it by days.
+pub(crate) fn list(
+    store: &Store,
+    reference: &TableRef,
+    start_row: u64,
+    max_rows: u64,
+) -> Result<Rows<'static>> {
+    let (files, schema) = store.read(|catalog| {
+        let table = catalog.table(reference)?;
+        Ok((catalog.table_files(&table)?, table.schema))
+    })?;
+    let wanted = start_row..start_row.saturating_add(max_rows);
+    let arrow = schema.arrow();
+    let batches = overlapping(files, |file| file.file.rows, wanted)
+        .flat_map(move |(file, rows)| read_file(file, rows, Arc::clone(&arrow)));
+    Ok(Rows { schema, batches: Box::new(batches) })
+}
+
+/// The parts, laid end to end, that hold some of the wanted rows, each with its own range of them.
+fn overlapping<T>(
+    parts: impl IntoIterator<Item = T>,
+    count_rows: impl Fn(&T) -> u64,
+    wanted: Range<u64>,
+) -> impl Iterator<Item = (T, Range<u64>)> {
+    let mut end = 0;
+    parts.into_iter().filter_map(move |part| {
+        let start = end;
+        end += count_rows(&part);
+        let (from, to) = (wanted.start.max(start), wanted.end.min(end));
+        (from < to).then(|| (part, from - start..to - start))
+    })
+}
+
+fn read_file(file: TableFile, rows: Range<u64>, schema: SchemaRef) -> Batches {
+    let reader = match open(&file, rows, &schema) {
+        Ok(reader) => reader,
+        Err(cause) => return Box::new(iter::once(Err(unreadable(&file.file.path, &cause)))),
+    };
+    Box::new(reader.map(move |batch| {
+        let arrange = |batch: RecordBatch| {
+            let columns = iter::zip(&file.positions, schema.fields()).map(|pair| match pair {
+                (Some(position), _) => Arc::clone(batch.column(*position)),
+                (None, field) => new_null_array(field.data_type(), batch.num_rows()),
+            });
+            RecordBatch::try_new(Arc::clone(&schema), columns.collect())
+        };
+        batch.and_then(arrange).map_err(|cause| unreadable(&file.file.path, &cause))
+    }))
+}
+
+fn open(
+    file: &TableFile,
+    rows: Range<u64>,
+    schema: &SchemaRef,
+) -> Result<ParquetRecordBatchReader, ParquetError> {
+    let input = File::open(&file.file.path)?;
+    let found = ArrowReaderMetadata::load(&input, ArrowReaderOptions::new())?;
+    let parquet = found.metadata();
+    let mut fields = found.schema().fields().to_vec();
+    if fields.len() != file.file.columns.len()
+        || u64::try_from(parquet.file_metadata().num_rows()) != Ok(file.file.rows)
+    {
+        return Err(ParquetError::General("it is not the file that was committed".into()));
+    }
+    for (position, column) in iter::zip(&file.positions, schema.fields()) {
+        if let Some(field) = position.map(|position| &mut fields[position]) {
+            Arc::make_mut(field).set_data_type(column.data_type().clone());
+        }
+    }
+    let options = ArrowReaderOptions::new().with_schema(arrow_schema::Schema::new(fields).into());
+    let metadata = ArrowReaderMetadata::try_new(Arc::clone(parquet), options)?;
+
+    let group_rows = |&group: &usize| parquet.row_group(group).num_rows() as u64;
+    let (groups, ranges): (Vec<_>, Vec<_>) =
+        overlapping(0..parquet.num_row_groups(), group_rows, rows.clone()).unzip();
+    ParquetRecordBatchReaderBuilder::new_with_metadata(input, metadata)
+        .with_row_groups(groups)
+        .with_offset(ranges.first().map_or(0, |range| range.start as usize))
+        .with_limit((rows.end - rows.start) as usize)
+        .build()
+}
+
+fn unreadable(path: &Path, cause: &dyn std::error::Error) -> Error {
+    Error::new(Reason::BackendError, format!("Cannot read {}: {cause}", path.display()))
+}

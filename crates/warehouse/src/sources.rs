@@ -1,0 +1,50 @@
+//! From a load's `gs://` URIs to the objects that they name.
+
+use loadbay_api::StorageUri;
+use loadbay_load::Source;
+use loadbay_schema::{Error, Result};
+use loadbay_store::{Catalog, Object};
+
+const MAX_URIS: usize = 10_000;
+
+pub(crate) fn parse(uris: &[String]) -> Result<Vec<StorageUri>> {
+    if uris.len() > MAX_URIS {
+        let count = uris.len();
+        return Err(Error::invalid(format!("Too many source URIs: {count}. Limit is {MAX_URIS}.")));
+    }
+    uris.iter().map(|text| parse_one(text)).collect()
+}
+
+fn parse_one(text: &str) -> Result<StorageUri> {
+    let mut uri: StorageUri = text.parse()?;
+    uri.wildcard()?;
+    // BigQuery reads a run of slashes as one, the slash after the bucket included.
+    let mut previous = '/';
+    uri.object.retain(|next| (std::mem::replace(&mut previous, next), next) != ('/', '/'));
+    Ok(uri)
+}
+
+/// URIs keep their order, and a wildcard's matches come by name. Each URI must name something.
+pub(crate) fn expand(catalog: &Catalog, uris: &[StorageUri]) -> Result<Vec<Source>> {
+    let mut sources = Vec::new();
+    for uri in uris {
+        sources.extend(objects(catalog, uri)?.into_iter().map(|object| {
+            Source::file(StorageUri::new(&uri.bucket, object.name).to_string(), object.path)
+        }));
+    }
+    Ok(sources)
+}
+
+fn objects(catalog: &Catalog, uri: &StorageUri) -> Result<Vec<Object>> {
+    let Some((prefix, _)) = uri.wildcard()? else {
+        let object = catalog.find_object(&uri.bucket, &uri.object)?;
+        return Ok(vec![object.ok_or_else(|| Error::not_found(format!("URI {uri}")))?]);
+    };
+    let mut objects = catalog.objects(&uri.bucket, prefix, None)?.objects;
+    let is_folder_placeholder = |object: &Object| object.size == 0 && object.name.ends_with('/');
+    objects.retain(|object| uri.matches(&object.name) && !is_folder_placeholder(object));
+    if objects.is_empty() {
+        return Err(Error::not_found(format!("Uris {uri}")));
+    }
+    Ok(objects)
+}
