@@ -1,0 +1,132 @@
+//! The grammar of the command line. Each command declares its own flags.
+
+mod path;
+mod schema;
+mod spelling;
+
+use std::path::PathBuf;
+
+use clap::builder::BoolishValueParser;
+use clap::builder::styling::{AnsiColor, Styles};
+use clap::error::{ContextKind, ContextValue};
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
+use loadbay_schema::names::check_project;
+
+pub(crate) use self::path::{expand_path, refuse_url};
+pub(crate) use self::schema::read_schema;
+use crate::commands::Command;
+use crate::context::DEFAULT_PROJECT;
+use crate::failure::{Failure, Outcome};
+use crate::output::Format;
+use crate::terminal::escape;
+
+const STYLES: Styles = Styles::styled()
+    .header(AnsiColor::Green.on_default().bold())
+    .usage(AnsiColor::Green.on_default().bold())
+    .literal(AnsiColor::Cyan.on_default().bold())
+    .placeholder(AnsiColor::Cyan.on_default());
+
+/// Formats the examples at the end of a command's help.
+pub(crate) fn examples(lines: &[&str]) -> String {
+    let header = STYLES.get_header();
+    format!("{header}Examples:{header:#}\n  {}", lines.join("\n  "))
+}
+
+/// Load CSV files into a BigQuery-compatible warehouse, and query them
+#[derive(Parser)]
+#[command(name = "loadbay", version, styles = STYLES, args_override_self = true, max_term_width = 100)]
+#[command(
+    rename_all = "snake_case",
+    next_help_heading = "Global options",
+    next_display_order = 100
+)]
+#[command(after_help = examples(&[
+    "loadbay load hr.staff staff.csv id:INTEGER,name:STRING --skip_leading_rows=1",
+    "loadbay query 'SELECT COUNT(*) FROM hr.staff'",
+    "loadbay help load",
+]))]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// Where the warehouse lives; by default in your user's data folder
+    #[arg(
+        long,
+        global = true,
+        value_name = "DIR",
+        env = "LOADBAY_DATA_DIR",
+        hide_env_values = true
+    )]
+    pub(crate) data_dir: Option<PathBuf>,
+    /// The project of names that give none
+    #[arg(long, global = true, value_name = "ID", default_value = DEFAULT_PROJECT)]
+    #[arg(value_parser = project_id)]
+    pub(crate) project_id: String,
+    /// How to print results
+    #[arg(long, global = true, value_enum, default_value_t)]
+    pub(crate) format: Format,
+}
+
+fn project_id(text: &str) -> Result<String, String> {
+    check_project(text).map(|()| text.into()).map_err(|error| escape(&error.message).into_owned())
+}
+
+/// Reads the process's arguments. Asking for help, or a mistake, ends the process.
+pub(crate) fn parse() -> Cli {
+    let mut grammar = Cli::command();
+    let line = spelling::respell(&grammar, &std::env::args_os().skip(1).collect::<Vec<_>>());
+    if line.sets_a_switch {
+        grammar = let_switches_take_values(grammar);
+    }
+    grammar
+        .try_get_matches_from(std::iter::once("loadbay".into()).chain(line.args))
+        .and_then(|matches| Cli::from_arg_matches(&matches))
+        .unwrap_or_else(|error| escape_quoted_arguments(error).exit())
+}
+
+/// Admits `--switch=false`. It is done on demand, to keep `[=VALUE]` out of the help.
+fn let_switches_take_values(command: clap::Command) -> clap::Command {
+    command.mut_subcommands(let_switches_take_values).mut_args(|arg| {
+        if !spelling::is_switch(&arg) {
+            return arg;
+        }
+        let default = matches!(arg.get_action(), ArgAction::SetTrue).then_some("false");
+        arg.action(ArgAction::Set)
+            .num_args(0..=1)
+            .require_equals(true)
+            .value_name("true|false")
+            .value_parser(BoolishValueParser::new())
+            .default_missing_value("true")
+            .default_value(default)
+    })
+}
+
+/// An argument may be a file name that the shell put there, so it is not safe to print as it is.
+fn escape_quoted_arguments(mut error: clap::Error) -> clap::Error {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand]
+    {
+        if let Some(ContextValue::String(text)) = error.get(kind) {
+            error.insert(kind, ContextValue::String(escape(text).into_owned()));
+        }
+    }
+    error.remove(ContextKind::Suggested);
+    error
+}
+
+/// Refuses the first of `flags` that was given, since it means nothing for `subject`.
+pub(crate) fn refuse_flags(subject: &str, flags: &[(&str, bool)]) -> Outcome {
+    match flags.iter().find(|(_, given)| *given) {
+        Some((flag, _)) => Err(Failure::usage(format!("`{flag}` does not apply to {subject}"))),
+        None => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_grammar_is_consistent() {
+        Cli::command().debug_assert();
+        let_switches_take_values(Cli::command()).debug_assert();
+    }
+}

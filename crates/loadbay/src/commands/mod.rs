@@ -1,0 +1,64 @@
+//! One module for each command, with its flags and its help.
+
+mod head;
+mod load;
+mod ls;
+mod mk;
+mod query;
+mod rm;
+mod show;
+mod storage;
+mod update;
+
+use jiff::Timestamp;
+
+use crate::context::Context;
+use crate::failure::Outcome;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Load CSV files into a table
+    Load(Box<load::Load>),
+    /// Run a GoogleSQL query
+    Query(query::Query),
+    /// Create a dataset or a table
+    Mk(mk::Mk),
+    /// List datasets, a dataset's tables, or jobs
+    Ls(ls::Ls),
+    /// Describe a dataset, a table or a job
+    Show(show::Show),
+    /// Print a table's first rows
+    Head(head::Head),
+    /// Change a dataset or a table
+    Update(update::Update),
+    /// Remove a dataset or a table
+    Rm(rm::Rm),
+    /// Work with buckets and their objects
+    #[command(subcommand)]
+    Storage(storage::Storage),
+}
+
+impl Command {
+    pub(crate) fn run(self, context: &Context) -> Outcome {
+        match self {
+            Self::Load(command) => command.run(context),
+            Self::Query(command) => command.run(context),
+            Self::Mk(command) => command.run(context),
+            Self::Ls(command) => command.run(context),
+            Self::Show(command) => command.run(context),
+            Self::Head(command) => command.run(context),
+            Self::Update(command) => command.run(context),
+            Self::Rm(command) => command.run(context),
+            Self::Storage(command) => command.run(context),
+        }
+    }
+}
+
+fn milliseconds(seconds: u32) -> i64 {
+    i64::from(seconds) * 1000
+}
+
+/// The time at which a lifetime that starts now ends. As in `bq`, a lifetime of 0 never does.
+fn expiration_time(seconds: u32) -> Option<i64> {
+    (seconds > 0).then(|| Timestamp::now().as_millisecond() + milliseconds(seconds))
+}

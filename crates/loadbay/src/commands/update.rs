@@ -1,0 +1,76 @@
+use loadbay_api::{DatasetPatch, TablePatch};
+
+use super::{expiration_time, milliseconds};
+use crate::args::{examples, read_schema, refuse_flags};
+use crate::context::{Context, Resource, ResourceArgs};
+use crate::failure::{Failure, Outcome};
+use crate::terminal;
+
+#[derive(clap::Args)]
+#[command(rename_all = "snake_case", after_help = examples(&[
+    "loadbay update --default_table_expiration=86400 scratch",
+    "loadbay update --expiration=0 scratch.keep_this",
+    "loadbay update hr.staff id:INTEGER,name:STRING,hired:DATE,left:DATE",
+]))]
+pub(crate) struct Update {
+    #[command(flatten)]
+    resource: ResourceArgs,
+    /// A table's whole new schema, which may add NULLABLE columns and relax REQUIRED ones
+    #[arg(value_name = "SCHEMA", conflicts_with = "schema")]
+    columns: Option<String>,
+    /// What it is for
+    #[arg(long, value_name = "TEXT")]
+    description: Option<String>,
+
+    /// How long new tables live; at least 3600, or 0 for ever
+    #[arg(long, value_name = "SECONDS", help_heading = "Datasets")]
+    default_table_expiration: Option<u32>,
+
+    /// The same as the SCHEMA argument
+    #[arg(long, help_heading = "Tables")]
+    schema: Option<String>,
+    /// How long the table lives from now, or 0 for ever
+    #[arg(long, value_name = "SECONDS", help_heading = "Tables")]
+    expiration: Option<u32>,
+}
+
+impl Update {
+    pub(super) fn run(self, context: &Context) -> Outcome {
+        let Self { resource, columns, description, default_table_expiration, schema, expiration } =
+            self;
+        let schema = schema.or(columns);
+        match context.resource(&resource)? {
+            Resource::Dataset(dataset) => {
+                let flags =
+                    [("--schema", schema.is_some()), ("--expiration", expiration.is_some())];
+                refuse_flags("a dataset", &flags)?;
+                let default_table_expiration_ms = default_table_expiration.map(milliseconds);
+                let patch = DatasetPatch { description, default_table_expiration_ms };
+                refuse_empty(&patch, "`--description` or `--default_table_expiration`")?;
+                let updated = context.backend.patch_dataset(&dataset, &patch)?;
+                terminal::done("Updated", format_args!("dataset {}", context.short(&dataset)));
+                context.format.echo(&updated)
+            }
+            Resource::Table(table) => {
+                let flags = [("--default_table_expiration", default_table_expiration.is_some())];
+                refuse_flags("a table", &flags)?;
+                let patch = TablePatch {
+                    description,
+                    schema: schema.as_deref().map(read_schema).transpose()?,
+                    expiration_time: expiration.map(expiration_time),
+                };
+                refuse_empty(&patch, "a schema, `--description` or `--expiration`")?;
+                let updated = context.backend.patch_table(&table, &patch)?;
+                terminal::done("Updated", format_args!("table {}", context.short(&table)));
+                context.format.echo(&updated)
+            }
+        }
+    }
+}
+
+fn refuse_empty<P: Default + PartialEq>(patch: &P, choices: &str) -> Outcome {
+    if *patch == P::default() {
+        return Err(Failure::usage("There is nothing to change").hint(format!("give {choices}")));
+    }
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! What every command is given, and how it reads the names of datasets and tables.
+
+use loadbay_api::{Backend, StorageUri};
+use loadbay_schema::{DatasetRef, TableRef};
+
+use crate::failure::{Failure, Outcome};
+use crate::output::Format;
+
+pub(crate) const DEFAULT_PROJECT: &str = "local";
+
+pub(crate) struct Context<'a> {
+    pub(crate) backend: &'a dyn Backend,
+    pub(crate) project_id: String,
+    pub(crate) format: Format,
+}
+
+pub(crate) enum Resource {
+    Dataset(DatasetRef),
+    Table(TableRef),
+}
+
+// A name that may be a dataset's or a table's. A doc comment here would replace the command's.
+#[derive(clap::Args)]
+pub(crate) struct ResourceArgs {
+    /// A dataset or a table, with PROJECT: in front if it is in another project
+    #[arg(value_name = "DATASET[.TABLE]")]
+    pub(crate) name: String,
+    /// Insist that the name is a dataset's
+    #[arg(short, long, conflicts_with = "table")]
+    dataset: bool,
+    /// Insist that the name is a table's
+    #[arg(short, long)]
+    table: bool,
+}
+
+impl Context<'_> {
+    pub(crate) fn resource(&self, args: &ResourceArgs) -> Outcome<Resource> {
+        if args.table || (!args.dataset && names_table(&args.name)) {
+            self.table(&args.name).map(Resource::Table)
+        } else {
+            self.dataset(&args.name).map(Resource::Dataset)
+        }
+    }
+
+    pub(crate) fn dataset(&self, name: &str) -> Outcome<DatasetRef> {
+        refuse_uri(name)?;
+        // `a.b` could be read as a project and a dataset, but far more often it is a table.
+        if names_table(name) {
+            return Err(Failure::usage(format!("`{name}` names a table, not a dataset"))
+                .hint("a dataset is named as DATASET or PROJECT:DATASET"));
+        }
+        DatasetRef::parse(name, &self.project_id).map_err(Failure::usage)
+    }
+
+    pub(crate) fn table(&self, name: &str) -> Outcome<TableRef> {
+        refuse_uri(name)?;
+        TableRef::parse(name, &self.project_id).map_err(Failure::usage)
+    }
+
+    /// A dataset's or table's name as the user would type it.
+    pub(crate) fn short(&self, name: &impl ToString) -> String {
+        let name = name.to_string();
+        name.strip_prefix(&format!("{}:", self.project_id)).unwrap_or(&name).to_owned()
+    }
+}
+
+fn names_table(name: &str) -> bool {
+    name.rsplit(':').next().is_some_and(|rest| rest.contains('.'))
+}
+
+fn refuse_uri(name: &str) -> Outcome {
+    if name.starts_with(StorageUri::SCHEME) {
+        return Err(Failure::usage(format!("Expected a dataset or a table, but found {name}"))
+            .hint("`loadbay storage` works on buckets and objects"));
+    }
+    Ok(())
+}

@@ -1,0 +1,10 @@
+//! Runs the real executable, each test in a warehouse and a working folder of its own.
+
+mod catalog;
+mod harness;
+mod load;
+mod query;
+mod row_errors;
+mod storage;
+mod usage;
+mod walkthrough;
