@@ -18,8 +18,8 @@ pub use job::{
     Job, JobConfiguration, JobReference, JobState, JobStatistics, JobStatus, QueryConfig,
 };
 pub use load::{
-    ColumnMatch, CreateDisposition, LoadConfig, LoadExtension, LoadReport, LoadStatistics,
-    SchemaUpdateOption, WriteDisposition,
+    CharacterMap, ColumnMatch, CreateDisposition, LoadConfig, LoadExtension, LoadReport,
+    LoadStatistics, OnMissingColumn, SchemaUpdateOption, WriteDisposition,
 };
 pub use progress::Progress;
 pub use storage::{Bucket, Object, ObjectListing};

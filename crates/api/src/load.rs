@@ -1,6 +1,7 @@
 //! A load job's description and results.
 
-use loadbay_schema::{RowError, Schema, TableRef};
+use loadbay_schema::text::{DateOrder, DecimalMark};
+use loadbay_schema::{ConversionRules, RowError, Schema, TableRef};
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 
@@ -33,6 +34,7 @@ pub struct LoadConfig {
     pub encoding: Option<String>,
     pub preserve_ascii_control_characters: Option<bool>,
     pub source_column_match: Option<ColumnMatch>,
+    pub column_name_character_map: Option<CharacterMap>,
     pub time_zone: Option<String>,
     pub date_format: Option<String>,
     pub datetime_format: Option<String>,
@@ -49,6 +51,15 @@ pub struct LoadConfig {
 pub struct LoadExtension {
     /// Create the destination's dataset if it is missing, in the commit that creates the table.
     pub create_dataset: Option<bool>,
+    /// Detect the delimiter, quote and header where they are not given, even with a schema. With
+    /// none, match the table's columns by header name, or detect them if there is no table.
+    pub detect: Option<bool>,
+    pub decimal_separator: Option<DecimalMark>,
+    /// Settles dates such as `03/04/2020` when no schema is given.
+    pub date_order: Option<DateOrder>,
+    pub conversion_rules: Option<ConversionRules>,
+    /// When matching by name, what to do about a nullable column that the header lacks.
+    pub on_missing_column: Option<OnMissingColumn>,
 }
 
 impl LoadExtension {
@@ -90,6 +101,26 @@ pub enum SchemaUpdateOption {
 pub enum ColumnMatch {
     Position,
     Name,
+}
+
+/// What becomes of characters in a header that no column name may hold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum CharacterMap {
+    /// The job fails.
+    Strict,
+    /// Everything but ASCII letters, digits and `_` becomes `_`.
+    V1,
+    /// They become `_`.
+    V2,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnMissingColumn {
+    /// Load NULL, with a notice.
+    Warn,
+    Abort,
 }
 
 /// BigQuery's `statistics.load`.

@@ -13,6 +13,22 @@ pub struct Batch {
     pub columns: Vec<Column>,
     /// In the file's order.
     pub bad_records: Vec<BadRecord>,
+    /// Lines of bare delimiters or spaces that were skipped.
+    pub empty_rows: usize,
+    /// For each value that was not stored as written, its row, its column and why.
+    pub changes: Vec<(u32, u32, Change)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    /// The guessed type or spelling cannot read the value. The batch is good only as evidence.
+    Deferred,
+    /// `NA` or the like.
+    WordAsNull,
+    NotANumberAsNull,
+    Floored,
+    KeyClamped,
+    KeyAsNull,
 }
 
 /// Values are held as Parquet holds them, with no gaps for NULLs.
@@ -86,23 +102,33 @@ impl Column {
 
     /// Drops the rows whose flag is false.
     pub(crate) fn retain(&mut self, keep: &[bool]) {
-        fn retain<T: Copy>(items: &mut Vec<T>, keep: impl Iterator<Item = bool>) {
-            let mut kept = 0;
-            for (index, keep) in keep.enumerate() {
-                items[kept] = items[index];
-                kept += usize::from(keep);
-            }
-            items.truncate(kept);
-        }
-        if self.present.is_empty() {
-            each_kind!(&mut self.values, values => retain(values, keep.iter().copied()));
-        } else {
-            let rows = keep.iter().zip(&self.present);
-            let keep_values = rows.filter(|(_, present)| **present).map(|(keep, _)| *keep);
-            each_kind!(&mut self.values, values => retain(values, keep_values));
+        self.retain_values(keep);
+        if !self.present.is_empty() {
             retain(&mut self.present, keep.iter().copied());
         }
     }
+
+    /// Makes NULL the rows whose flag is false.
+    pub(crate) fn nullify(&mut self, keep: &[bool]) {
+        self.retain_values(keep);
+        self.present.resize(keep.len(), true);
+        self.present.iter_mut().zip(keep).for_each(|(present, keep)| *present &= keep);
+    }
+
+    fn retain_values(&mut self, keep: &[bool]) {
+        let rows =
+            keep.iter().enumerate().filter(|&(row, _)| self.present.get(row) != Some(&false));
+        each_kind!(&mut self.values, values => retain(values, rows.map(|(_, keep)| *keep)));
+    }
+}
+
+fn retain<T: Copy>(items: &mut Vec<T>, keep: impl Iterator<Item = bool>) {
+    let mut kept = 0;
+    for (index, keep) in keep.enumerate() {
+        items[kept] = items[index];
+        kept += usize::from(keep);
+    }
+    items.truncate(kept);
 }
 
 impl Values {
@@ -140,17 +166,5 @@ impl Values {
             (Self::Bytes(spans), Value::Bytes(value)) => spans[index] = heap.push(&value),
             _ => unreachable!("a column's parser gives values of the column's type"),
         }
-    }
-}
-
-/// Frees a value from the text that it was read from.
-pub(crate) fn owned(value: Value<'_>) -> Value<'static> {
-    match value {
-        Value::Bool(value) => Value::Bool(value),
-        Value::Int(value) => Value::Int(value),
-        Value::Float(value) => Value::Float(value),
-        Value::Numeric(value) => Value::Numeric(value),
-        Value::BigNumeric(value) => Value::BigNumeric(value),
-        Value::Bytes(value) => Value::Bytes(Cow::Owned(value.into_owned())),
     }
 }

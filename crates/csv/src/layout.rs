@@ -1,13 +1,27 @@
-//! Which field fills which column, and what one field's text means.
+//! Which field fills which column.
 
-use std::borrow::Cow;
-use std::collections::HashMap;
+use loadbay_schema::text::{FieldParser, Spelling};
+use loadbay_schema::{Field, Mode, Schema, Type};
 
-use loadbay_schema::text::{FieldParser, Value};
-use loadbay_schema::{Cause, Field, Mode, Schema, Type, names};
+use crate::{Evidence, Options};
 
-use crate::Options;
-use crate::batch::owned;
+/// How to read one column, in whichever file.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ColumnPlan {
+    pub field: Field,
+    /// With a spelling, values may be written in more ways than BigQuery takes.
+    pub spelling: Option<Spelling>,
+    /// Present when the type or spelling is a guess that reading must verify: what the guess was
+    /// made from.
+    pub evidence: Option<Evidence>,
+}
+
+impl ColumnPlan {
+    /// Values as BigQuery takes them.
+    pub fn declared(field: &Field) -> Self {
+        Self { field: field.clone(), spelling: None, evidence: None }
+    }
+}
 
 /// Everything needed to read the blocks of one file.
 #[derive(Debug, Clone)]
@@ -16,165 +30,102 @@ pub struct Layout {
     pub(crate) targets: Vec<Target>,
     /// How many fields a record has.
     pub(crate) width: usize,
+    /// How many more it may have if they are empty, as when a delimiter ends every line.
+    spare_fields: usize,
     /// The null markers as they appear in a block.
     pub(crate) markers: Vec<Vec<u8>>,
+    /// A parser for each type that was given a format.
+    pub(crate) formats: Vec<(Type, FieldParser)>,
 }
 
 /// A column and the field that fills it.
 #[derive(Debug, Clone)]
 pub(crate) struct Target {
-    pub(crate) field: Field,
+    pub(crate) plan: ColumnPlan,
     /// Absent when the file does not have the column.
     pub(crate) position: Option<usize>,
     pub(crate) parser: FieldParser,
 }
 
-/// What a record holds at one position.
-pub(crate) enum Cell<'a> {
-    /// The record is too short.
-    Missing,
-    Text {
-        content: &'a [u8],
-        quoted: bool,
-    },
-}
-
 impl Layout {
-    pub fn by_position(schema: &Schema, options: Options) -> Self {
-        let width = schema.fields.len();
-        Self::new(schema, options, (0..width).map(Some).collect(), width)
-    }
-
-    /// Matches a header's names to the schema's, ignoring case. The error is a job error's detail.
-    pub fn by_name(schema: &Schema, options: Options, header: &[String]) -> Result<Self, String> {
-        let columns: HashMap<_, _> = (schema.fields.iter().enumerate())
-            .map(|(column, field)| (names::fold(&field.name), column))
-            .collect();
-        let mut positions = vec![None; schema.fields.len()];
-        for (position, name) in header.iter().enumerate() {
-            match columns.get(&names::fold(name)) {
-                Some(&column) if positions[column].replace(position).is_some() => {
-                    return Err(format!("The header names the column \"{name}\" twice."));
-                }
-                None if !options.ignore_unknown_values => {
-                    return Err(format!(
-                        "The header's column \"{name}\" is not in the schema. Use --ignore_unknown_values to leave it out."
-                    ));
-                }
-                _ => {}
-            }
-        }
-        let mut absent = schema.fields.iter().zip(&positions).filter(|(_, at)| at.is_none());
-        if let Some((field, _)) = absent.find(|(field, _)| field.mode == Mode::Required) {
-            return Err(format!("The header lacks the required column \"{}\".", field.name));
-        }
-        if positions.iter().all(Option::is_none) {
-            return Err("The header names none of the schema's columns.".into());
-        }
-        Ok(Self::new(schema, options, positions, header.len()))
-    }
-
-    fn new(schema: &Schema, options: Options, positions: Vec<Option<usize>>, width: usize) -> Self {
-        let target = |(field, position): (&Field, _)| Target {
-            field: field.clone(),
+    /// Each column comes with the position of its field in a record of `width` fields.
+    pub fn new(
+        columns: impl IntoIterator<Item = (ColumnPlan, Option<usize>)>,
+        width: usize,
+        options: Options,
+    ) -> Self {
+        let parser = |field: &Field| FieldParser::new(field, &options.formats);
+        let target = |(plan, position): (ColumnPlan, _)| Target {
+            parser: parser(&plan.field),
+            plan,
             position,
-            parser: FieldParser::new(field, &options.formats),
         };
-        let targets = schema.fields.iter().zip(positions).map(target).collect();
+        let targets = columns.into_iter().map(target).collect();
         let markers = options.null_markers.texts.iter();
         let markers = markers.filter_map(|marker| options.encoding.encode(marker)).collect();
-        Self { options, targets, width, markers }
+        let formats =
+            options.formats.formatted_types().map(|ty| (ty, parser(&Field::new("", ty)))).collect();
+        Self { options, targets, width, spare_fields: 0, markers, formats }
+    }
+
+    pub fn by_position(schema: &Schema, options: Options) -> Self {
+        let columns = schema.fields.iter().map(ColumnPlan::declared).zip((0..).map(Some));
+        Self::new(columns, schema.fields.len(), options)
+    }
+
+    #[must_use]
+    pub fn with_spare_fields(self, spare_fields: usize) -> Self {
+        Self { spare_fields, ..self }
     }
 
     pub fn options(&self) -> &Options {
         &self.options
     }
 
-    /// The columns that the file does not have.
-    pub fn absent_columns(&self) -> impl Iterator<Item = &Field> {
-        self.targets.iter().filter(|target| target.position.is_none()).map(|target| &target.field)
+    pub fn width(&self) -> usize {
+        self.width
     }
 
-    /// In a file of one column, a blank line is how a NULL is written.
-    pub(crate) fn keeps_blank_lines(&self) -> bool {
-        self.width == 1 && !self.options.exact
+    /// Each column with the position of its field, in the schema's order.
+    pub fn columns(&self) -> impl Iterator<Item = (&Field, Option<usize>)> {
+        self.targets.iter().map(|target| (&target.plan.field, target.position))
     }
 
-    pub(crate) fn accepts_width(&self, found: usize) -> bool {
-        (found >= self.width || self.options.allow_jagged_rows)
-            && (found <= self.width || self.options.ignore_unknown_values)
+    /// Whether a record, given without its line end, is no row at all. In a file of one column a
+    /// blank line is one, since that is how a NULL is written there.
+    #[inline]
+    pub(crate) fn skips(&self, record: &[u8]) -> bool {
+        let is_filler =
+            |&byte: &u8| byte == self.options.dialect.delimiter || byte == b' ' || byte == b'\t';
+        match self.width {
+            1 => record.is_empty() && self.options.exact,
+            _ => record.is_empty() || self.options.skip_empty_rows && record.iter().all(is_filler),
+        }
     }
 
-    pub(crate) fn read_cell(
+    /// `surplus_bytes` counts from the delimiter after the last expected field to the line end.
+    pub(crate) fn accepts_width(
         &self,
-        target: &Target,
-        cell: Cell<'_>,
-    ) -> Result<Option<Value<'static>>, Cause> {
-        let empty_is_null = self.options.null_markers.empty;
-        let null = || match target.field.mode {
-            Mode::Nullable => Ok(None),
-            Mode::Required => Err(Cause::RequiredMissing),
-        };
-        match cell {
-            Cell::Missing if target.fills_missing(empty_is_null) => {
-                self.parse(target, b"").map(Some)
-            }
-            Cell::Missing => null(),
-            Cell::Text { content: [], quoted }
-                if empty_is_null && !(quoted && target.is_text()) =>
-            {
-                null()
-            }
-            Cell::Text { content: [], .. } if !target.is_text() => {
-                Err(Cause::EmptyWithNullMarker {
-                    marker: self.options.null_markers.texts.join(","),
-                })
-            }
-            Cell::Text { content, .. } if self.markers.iter().any(|marker| marker == content) => {
-                null()
-            }
-            Cell::Text { content, .. } => self.parse(target, content).map(Some),
+        found: usize,
+        surplus_bytes: impl FnOnce() -> usize,
+    ) -> bool {
+        match found.checked_sub(self.width) {
+            None => self.options.allow_jagged_rows,
+            Some(0) => true,
+            Some(_) if self.options.ignore_unknown_values => true,
+            Some(surplus) => surplus <= self.spare_fields && surplus_bytes() == surplus,
         }
     }
-
-    /// Converts a field that is not NULL.
-    pub(crate) fn parse(&self, target: &Target, content: &[u8]) -> Result<Value<'static>, Cause> {
-        let encoding = self.options.encoding;
-        let text = match encoding.decode(content) {
-            Some(text) if !self.options.exact => text,
-            None if !self.options.exact => {
-                return Err(Cause::Undecodable { encoding: encoding.name().into() });
-            }
-            _ => self.as_bigquery_stores(encoding.decode_lossy(content)),
-        };
-        target.parser.parse(&text).map(owned).map_err(|detail| Cause::BadValue { detail })
-    }
-
-    fn as_bigquery_stores<'a>(&self, mut text: Cow<'a, str>) -> Cow<'a, str> {
-        if text.contains("\r\n") {
-            text = text.replace("\r\n", "\n").into();
-        }
-        let blanked = |character: char| u8::try_from(character).is_ok_and(is_blanked_control);
-        if !self.options.preserve_control_characters && text.contains(blanked) {
-            text = text.replace(blanked, " ").into();
-        }
-        text
-    }
-}
-
-/// Whether BigQuery stores this byte as a space.
-pub(crate) fn is_blanked_control(byte: u8) -> bool {
-    byte.is_ascii_control() && !matches!(byte, b'\t' | b'\n' | b'\r')
 }
 
 impl Target {
     /// Whether the empty text is a value of the column's type.
     pub(crate) fn is_text(&self) -> bool {
-        matches!(self.field.ty, Type::String | Type::Bytes)
+        matches!(self.plan.field.ty, Type::String | Type::Bytes)
     }
 
     /// BigQuery reads a text field that a short row lacks as it reads an empty one.
     pub(crate) fn fills_missing(&self, empty_is_null: bool) -> bool {
-        self.is_text() && !empty_is_null && self.field.mode == Mode::Nullable
+        self.is_text() && !empty_is_null && self.plan.field.mode == Mode::Nullable
     }
 }

@@ -1,8 +1,9 @@
-use loadbay_schema::text::LoadFormats;
+use loadbay_schema::ConversionRules;
+use loadbay_schema::text::{DateOrder, DecimalMark, LoadFormats};
 
 use crate::{Dialect, Encoding};
 
-/// How to read a file, with nothing left to guess. The default is BigQuery's.
+/// How to read a file. The default is BigQuery's.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     pub dialect: Dialect,
@@ -14,6 +15,15 @@ pub struct Options {
     pub formats: LoadFormats,
     /// Change values wherever BigQuery does, instead of keeping them or refusing their rows.
     pub exact: bool,
+
+    /// Skip rows that hold nothing but delimiters and spaces.
+    pub skip_empty_rows: bool,
+    /// Read `NA` and the like as NULL, in columns that do not hold text.
+    pub null_words: bool,
+    /// Spellings that were given, and so need no evidence.
+    pub decimal_mark: Option<DecimalMark>,
+    pub date_order: Option<DateOrder>,
+    pub rules: ConversionRules,
 }
 
 /// The texts that mean NULL.

@@ -1,6 +1,6 @@
 use fearless_simd::Level;
 
-use crate::{Batch, Block, Layout, scalar, vector};
+use crate::{Batch, Block, Evidence, Layout, scalar, vector};
 
 /// The vector reader's index takes up to four times a block's size, so a block that has grown
 /// around an enormous record is left to the scalar reader.
@@ -19,12 +19,13 @@ impl Default for Strategy {
     }
 }
 
-/// Reads blocks of one schema, reusing its buffers.
+/// Reads blocks that fill the same columns, reusing its buffers.
 #[derive(Default)]
 pub struct Reader {
     strategy: Strategy,
     scratch: vector::Scratch,
     batch: Batch,
+    evidence: Vec<Option<Evidence>>,
 }
 
 impl Reader {
@@ -34,14 +35,25 @@ impl Reader {
 
     pub fn read(&mut self, layout: &Layout, block: &mut Block) -> &Batch {
         block.heap.truncate(block.len);
-        self.batch.rows = 0;
-        self.batch.bad_records.clear();
+        if self.evidence.is_empty() {
+            self.evidence = layout.targets.iter().map(|target| target.plan.evidence).collect();
+        }
+        let Self { scratch, batch, evidence, .. } = self;
+        (batch.rows, batch.empty_rows) = (0, 0);
+        batch.bad_records.clear();
+        batch.changes.clear();
         match self.strategy {
             Strategy::Vector(level) if block.len <= MAX_VECTOR_BLOCK_BYTES => {
-                vector::read(level, layout, block, &mut self.scratch, &mut self.batch);
+                vector::read(level, layout, block, scratch, evidence, batch);
             }
-            _ => scalar::read(layout, block, &mut self.batch),
+            _ => scalar::read(layout, block, evidence, batch),
         }
-        &self.batch
+        batch
+    }
+
+    /// For each column that is being verified, what its plan and all blocks read so far show.
+    /// Empty before the first block.
+    pub fn evidence(&self) -> &[Option<Evidence>] {
+        &self.evidence
     }
 }

@@ -1,27 +1,35 @@
 //! The reader that is the specification: a record at a time, a value at a time.
 
 use loadbay_schema::Cause;
-use loadbay_schema::text::Value;
 
+use crate::convert::{Cell, Converted};
 use crate::fault::Fault;
-use crate::layout::Cell;
-use crate::{BadRecord, Batch, Block, Column, Layout, Quoting, RawField};
+use crate::{BadRecord, Batch, Block, Column, Evidence, Layout, Quoting, RawField};
 
-pub(crate) fn read(layout: &Layout, block: &mut Block, batch: &mut Batch) {
-    batch.columns = layout.targets.iter().map(|target| Column::new(target.field.ty)).collect();
+pub(crate) fn read(
+    layout: &Layout,
+    block: &mut Block,
+    evidence: &mut [Option<Evidence>],
+    batch: &mut Batch,
+) {
+    batch.columns = layout.columns().map(|(field, _)| Column::new(field.ty)).collect();
     let mut start = 0;
     while start < block.len {
         let record = layout.options.dialect.record_at(block.text(), start);
         start = record.next;
-        if record.bytes.is_empty() && !layout.keeps_blank_lines() {
+        if layout.skips(&block.text()[record.bytes.clone()]) {
+            batch.empty_rows += usize::from(!record.bytes.is_empty());
             continue;
         }
-        match read_record(layout, block.text(), record.bytes.start) {
-            Ok(values) => {
-                batch.rows += 1;
-                for (column, value) in batch.columns.iter_mut().zip(values) {
-                    column.push(value, &mut block.heap);
+        match read_record(layout, block.text(), record.bytes.start, evidence) {
+            Ok(cells) => {
+                for (index, (column, cell)) in batch.columns.iter_mut().zip(cells).enumerate() {
+                    column.push(cell.value, &mut block.heap);
+                    batch.changes.extend(
+                        cell.change.map(|change| (batch.rows as u32, index as u32, change)),
+                    );
                 }
+                batch.rows += 1;
             }
             Err(fault) => batch.bad_records.push(BadRecord {
                 bytes: record.bytes,
@@ -33,18 +41,19 @@ pub(crate) fn read(layout: &Layout, block: &mut Block, batch: &mut Batch) {
 }
 
 /// The values of the record at `start`, or its first fault. Faults of form come before those of
-/// a value.
+/// a value. `evidence` has an entry for each column, or none.
 pub(crate) fn read_record(
     layout: &Layout,
     text: &[u8],
     start: usize,
-) -> Result<Vec<Option<Value<'static>>>, Fault> {
+    evidence: &mut [Option<Evidence>],
+) -> Result<Vec<Converted>, Fault> {
     let fields = split(layout, text, start)?;
     let end = fields.last().map_or(start, |field| field.bytes.end);
-    let mut values = Vec::with_capacity(layout.targets.len());
-    for target in &layout.targets {
+    let (mut cells, mut first_fault) = (Vec::with_capacity(layout.targets.len()), None);
+    for (column, target) in layout.targets.iter().enumerate() {
         let Some(position) = target.position else {
-            values.push(None);
+            cells.push(Converted { value: None, change: None });
             continue;
         };
         let field = fields.get(position);
@@ -53,14 +62,23 @@ pub(crate) fn read_record(
             Some((content, quoted)) => Cell::Text { content, quoted: *quoted },
             None => Cell::Missing,
         };
-        values.push(layout.read_cell(target, cell).map_err(|cause| Fault {
-            field: field.filter(|_| cause != Cause::RequiredMissing).cloned(),
-            bytes: field.map_or(end..end, |field| field.bytes.clone()),
-            position: Some(position),
-            cause,
-        })?);
+        match layout.read_cell(target, cell, evidence.get_mut(column).and_then(Option::as_mut)) {
+            Ok(cell) => cells.push(cell),
+            Err(cause) => {
+                first_fault.get_or_insert_with(|| Fault {
+                    field: field.filter(|_| cause != Cause::RequiredMissing).cloned(),
+                    bytes: field.map_or(end..end, |field| field.bytes.clone()),
+                    position: Some(position),
+                    cause,
+                });
+                // The row's other values still count as evidence.
+                if evidence.is_empty() {
+                    break;
+                }
+            }
+        }
     }
-    Ok(values)
+    first_fault.map_or(Ok(cells), Err)
 }
 
 /// The record's fields, as far as the layout has use for them.
@@ -87,7 +105,7 @@ fn split(layout: &Layout, text: &[u8], start: usize) -> Result<Vec<RawField>, Fa
             fields.push(field);
         }
     }
-    if layout.accepts_width(found) {
+    if layout.accepts_width(found, || end - fields[layout.width - 1].bytes.end) {
         return Ok(fields);
     }
     let expected = layout.width;

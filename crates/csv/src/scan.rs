@@ -29,10 +29,10 @@ pub trait Scan: Sync {
 
 /// One thread's part in a [`Scan`]. It is given blocks in no particular order.
 pub trait Worker<S: Scan>: Send {
-    fn process(&mut self, file: &S::File, block: &mut Block) -> Result<S::Summary>;
+    fn process(&mut self, scan: &S, file: &S::File, block: &mut Block) -> Result<S::Summary>;
 
     /// Runs on the worker's thread when no block is left, unless the scan was cut short.
-    fn finish(&mut self) -> Result<()> {
+    fn finish(&mut self, _scan: &S) -> Result<()> {
         Ok(())
     }
 }
@@ -113,12 +113,12 @@ impl<S: Scan, Fold: FnMut(S::Summary) -> Result<ControlFlow<()>>> Shared<'_, S, 
         while let Some((place, file)) = turn {
             let read = self.read(place, file, &mut block);
             let last = read.as_ref().is_ok_and(|(_, last)| *last);
-            let summary = read.and_then(|(facts, _)| worker.process(&facts, &mut block));
+            let summary = read.and_then(|(facts, _)| worker.process(self.scan, &facts, &mut block));
             self.deliver(place, summary, last);
             turn = self.take_turn();
         }
         if self.lock().ended.is_none()
-            && let Err(error) = worker.finish()
+            && let Err(error) = worker.finish(self.scan)
         {
             self.lock().ended.get_or_insert(Err(error));
         }

@@ -1,12 +1,21 @@
 //! The pipeline from sources to flushed Parquet files. It knows nothing of the catalog: whoever
 //! runs a load commits the files, or deletes them.
 
+mod columns;
+mod naming;
+mod notices;
 mod options;
 mod pass;
 mod plan;
+mod reading;
+mod run;
+mod schema_table;
+mod shape;
 mod source;
 mod tally;
 mod writer;
 
-pub use plan::{Load, Loaded, Outcome};
+pub use plan::Load;
+pub use run::{Loaded, Outcome};
+pub use schema_table::parse_schema_table;
 pub use source::Source;

@@ -34,6 +34,11 @@ pub(crate) fn reader_options(config: &LoadConfig, exact: bool) -> Result<Options
         preserve_control_characters: config.preserve_ascii_control_characters.unwrap_or(false),
         formats,
         exact,
+        skip_empty_rows: false,
+        null_words: false,
+        decimal_mark: config.loadbay.decimal_separator,
+        date_order: config.loadbay.date_order,
+        rules: config.loadbay.conversion_rules.unwrap_or_default(),
     })
 }
 

@@ -1,70 +1,74 @@
-//! One pass over a load's sources: every thread reads blocks and writes files of its own.
+//! One pass over a load's sources: every thread reads blocks into a sink of its own.
 
 use std::num::NonZero;
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use loadbay_api::Progress;
-use loadbay_csv::{Block, Dialect, Input, Layout, Reader, Scan, Worker, scan};
-use loadbay_schema::{Error, Result, StoredFile};
+use loadbay_csv::{Batch, Block, Change, Dialect, Input, Layout, Reader, Scan, Worker, scan};
+use loadbay_schema::{Error, Result};
 
+use crate::reading::{OpenFile, Reading};
 use crate::tally::{Findings, Tally};
-use crate::writer::TableWriter;
-use crate::{Load, Source};
 
 /// Less input than this is not worth another thread and another file. It also means that a small
 /// file keeps the order of its rows.
 const MIN_BYTES_PER_THREAD: u64 = 2 << 20;
 
-pub(crate) struct Pass<'a> {
-    load: &'a Load,
-    sources: &'a [Source],
+/// Takes one thread's rows.
+pub(crate) trait Sink: Send {
+    fn write(&mut self, batch: &Batch, block: &Block) -> Result<()>;
+    fn finish(&mut self) -> Result<()>;
+}
+
+/// Returns the sinks, or none if the rows contradicted a guess. `reading` has then been put right,
+/// and another pass will stand.
+pub(crate) fn run<S: Sink>(
+    reading: &mut Reading<'_>,
+    tally: &mut Tally,
+    progress: &Progress,
+    new_sink: impl Fn() -> Result<S>,
+) -> Result<Option<Vec<S>>> {
+    progress.start(reading.sources.total_bytes());
+    let pass = Pass {
+        reading,
+        progress,
+        contradicted: AtomicBool::new(false),
+        failed: AtomicBool::new(false),
+        wants_row_errors: AtomicBool::new(true),
+    };
+    let lane = |_| Ok(Lane { reader: Reader::default(), sink: new_sink()? });
+    let mut lanes = (0..pass.threads()).map(lane).collect::<Result<Vec<_>>>()?;
+    scan(&pass, &mut lanes, |findings| {
+        let flow = tally.add(findings);
+        pass.failed.store(tally.has_failed(), Relaxed);
+        pass.wants_row_errors.store(tally.wants_row_errors(), Relaxed);
+        Ok(flow)
+    })?;
+    let contradicted = pass.contradicted.into_inner();
+    let held = reading.settle(lanes.iter().map(|lane| lane.reader.evidence())) && !contradicted;
+    // What was bad under one guess is bad under any, so a failure needs no second pass.
+    Ok((held || tally.has_failed()).then(|| lanes.into_iter().map(|lane| lane.sink).collect()))
+}
+
+struct Pass<'a> {
+    reading: &'a Reading<'a>,
     progress: &'a Progress,
-    total_bytes: Option<u64>,
-    /// Bytes read that `progress` has not been told of.
-    unreported_bytes: Arc<AtomicU64>,
-    /// Once the load has failed, only its errors are still of interest.
+    /// After either of these, rows are only read for their errors and their evidence.
+    contradicted: AtomicBool,
     failed: AtomicBool,
     wants_row_errors: AtomicBool,
 }
 
-impl<'a> Pass<'a> {
-    pub(crate) fn new(load: &'a Load, sources: &'a [Source], progress: &'a Progress) -> Self {
-        Self {
-            load,
-            sources,
-            progress,
-            total_bytes: sources.iter().map(Source::size).sum(),
-            unreported_bytes: Arc::default(),
-            failed: AtomicBool::new(false),
-            wants_row_errors: AtomicBool::new(true),
-        }
-    }
-
-    pub(crate) fn run(
-        &self,
-        tally: &mut Tally,
-        new_file: &(dyn Fn() -> PathBuf + Sync),
-    ) -> Result<Vec<StoredFile>> {
-        self.progress.start(self.total_bytes);
-        let loader = |_| {
-            let writer = TableWriter::new(&self.load.schema, new_file)?;
-            Ok(Loader { pass: self, reader: Reader::default(), writer })
-        };
-        let mut loaders = (0..self.threads()).map(loader).collect::<Result<Vec<_>>>()?;
-        scan(self, &mut loaders, |findings| {
-            let flow = tally.add(findings);
-            self.failed.store(tally.has_failed(), Relaxed);
-            self.wants_row_errors.store(tally.wants_row_errors(), Relaxed);
-            Ok(flow)
-        })?;
-        Ok(loaders.into_iter().flat_map(|loader| loader.writer.into_files()).collect())
-    }
-
+impl Pass<'_> {
     fn threads(&self) -> usize {
-        match self.total_bytes.map_or(u64::MAX, |bytes| bytes / MIN_BYTES_PER_THREAD) {
+        match self
+            .reading
+            .sources
+            .total_bytes()
+            .map_or(u64::MAX, |bytes| bytes / MIN_BYTES_PER_THREAD)
+        {
             0 | 1 => 1,
             useful => {
                 let cores = thread::available_parallelism().map_or(1, NonZero::get);
@@ -72,12 +76,17 @@ impl<'a> Pass<'a> {
             }
         }
     }
+
+    fn wants_rows(&self) -> bool {
+        !self.contradicted.load(Relaxed) && !self.failed.load(Relaxed)
+    }
 }
 
 /// What workers know of one file.
-pub(crate) struct SourceFile {
+struct SourceFile {
     layout: Layout,
-    announced: AtomicBool,
+    /// What was found ahead of its rows, until a block reports it.
+    preamble: Mutex<Findings>,
 }
 
 impl Scan for Pass<'_> {
@@ -85,7 +94,7 @@ impl Scan for Pass<'_> {
     type Summary = Findings;
 
     fn file_count(&self) -> usize {
-        self.sources.len()
+        self.reading.file_count()
     }
 
     /// Small enough for a core's own cache, but with enough rows to be worth a visit per column.
@@ -93,15 +102,13 @@ impl Scan for Pass<'_> {
         if let Ok(v) = std::env::var("BLOCK") {
             return v.parse::<usize>().unwrap() << 10;
         }
-        (self.load.schema.fields.len() << 11).clamp(128 << 10, 1 << 20)
+        (self.reading.columns.plans.len() << 11).clamp(192 << 10, 1 << 20)
     }
 
     fn open(&self, index: usize) -> Result<(Input, Dialect, SourceFile)> {
-        let counter = Arc::clone(&self.unreported_bytes);
-        let mut input = self.sources[index].open(self.load.encoding, counter)?;
-        let layout = self.load.lay_out(&mut input)?;
-        let dialect = layout.options().dialect;
-        Ok((input, dialect, SourceFile { layout, announced: AtomicBool::new(false) }))
+        let OpenFile { input, layout, titles, notices } = self.reading.open(index)?;
+        let preamble = Mutex::new(Findings::of_preamble(titles, notices));
+        Ok((input, layout.options().dialect, SourceFile { layout, preamble }))
     }
 
     fn summary_bytes(findings: &Findings) -> usize {
@@ -109,35 +116,37 @@ impl Scan for Pass<'_> {
     }
 }
 
-struct Loader<'a> {
-    pass: &'a Pass<'a>,
+struct Lane<S> {
     reader: Reader,
-    writer: TableWriter<'a>,
+    sink: S,
 }
 
-impl<'a> Worker<Pass<'a>> for Loader<'_> {
-    fn process(&mut self, file: &SourceFile, block: &mut Block) -> Result<Findings> {
-        let (pass, layout) = (self.pass, &file.layout);
+impl<'a, S: Sink> Worker<Pass<'a>> for Lane<S> {
+    fn process(
+        &mut self,
+        pass: &Pass<'a>,
+        file: &SourceFile,
+        block: &mut Block,
+    ) -> Result<Findings> {
         if pass.progress.is_cancelled() {
             return Err(Error::cancelled());
         }
-        let batch = self.reader.read(layout, block);
-        if !pass.failed.load(Relaxed) {
-            self.writer.write(batch, block.heap())?;
+        let batch = self.reader.read(&file.layout, block);
+        if batch.changes.iter().any(|&(.., change)| change == Change::Deferred) {
+            pass.contradicted.store(true, Relaxed);
         }
-        pass.progress.advance(pass.unreported_bytes.swap(0, Relaxed));
+        if pass.wants_rows() {
+            self.sink.write(batch, block)?;
+        }
+        pass.progress.advance(pass.reading.sources.take_bytes_read());
 
-        let mut findings = Findings::new(batch, layout, block, pass.wants_row_errors.load(Relaxed));
-        if !file.announced.swap(true, Relaxed) {
-            findings.notices.extend(layout.absent_columns().map(|field| {
-                let file = block.file.as_deref().unwrap_or("The input");
-                format!("{file} has no column {}, so it is NULL in those rows.", field.name)
-            }));
-        }
+        let mut findings =
+            std::mem::take(&mut *file.preamble.lock().unwrap_or_else(PoisonError::into_inner));
+        findings.add_batch(batch, &file.layout, block, pass.wants_row_errors.load(Relaxed));
         Ok(findings)
     }
 
-    fn finish(&mut self) -> Result<()> {
-        if self.pass.failed.load(Relaxed) { Ok(()) } else { self.writer.finish_file() }
+    fn finish(&mut self, pass: &Pass<'a>) -> Result<()> {
+        if pass.wants_rows() { self.sink.finish() } else { Ok(()) }
     }
 }

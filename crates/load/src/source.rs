@@ -1,8 +1,10 @@
+//! Where bytes come from, and how the same bytes can be read a second time.
+
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use loadbay_csv::{Encoding, Input};
@@ -30,71 +32,129 @@ impl Source {
     }
 
     /// Unknown for standard input and pipes.
-    pub(crate) fn size(&self) -> Option<u64> {
+    fn size(&self) -> Option<u64> {
         let metadata = self.file.as_ref()?.1.metadata().ok()?;
         metadata.is_file().then_some(metadata.len())
     }
+}
 
-    /// Adds the bytes that are read, before any decompression, to `counter`.
-    pub(crate) fn open(
-        &self,
+/// The sources of one run. Each gives the same bytes every time it is opened, or fails.
+pub(crate) struct Sources<'a> {
+    list: &'a [Source],
+    encoding: Option<Encoding>,
+    /// Where to keep a copy of a stream, if it may have to be read again.
+    spool_folder: Option<PathBuf>,
+    pins: Vec<OnceLock<Pin>>,
+    total_bytes: Option<u64>,
+    /// Bytes read, before any decompression, since the last call of `take_bytes_read`.
+    bytes_read: Arc<AtomicU64>,
+}
+
+/// What the first opening of a source left for later ones.
+enum Pin {
+    Version(Version),
+    /// Whole once the stream has been read to its end.
+    Spool(File),
+}
+
+type Version = (u64, SystemTime);
+
+impl<'a> Sources<'a> {
+    pub(crate) fn new(
+        list: &'a [Source],
         encoding: Option<Encoding>,
-        counter: Arc<AtomicU64>,
-    ) -> Result<Input> {
-        let reader: Box<dyn Read + Send> = match &self.file {
-            None => Box::new(Counted { reader: io::stdin(), counter }),
-            Some((name, path)) => {
-                let reader = File::open(path).and_then(Unchanging::new).map_err(|cause| {
-                    if cause.kind() == io::ErrorKind::NotFound {
-                        Error::not_found(format_args!("File {name}"))
-                    } else {
-                        Error::io(format_args!("open {name}"), &cause)
-                    }
-                })?;
-                Box::new(Counted { reader, counter })
+        spool_folder: Option<PathBuf>,
+    ) -> Self {
+        let pins = list.iter().map(|_| OnceLock::new()).collect();
+        let total_bytes = list.iter().map(Source::size).sum();
+        Self { list, encoding, spool_folder, pins, total_bytes, bytes_read: Arc::default() }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub(crate) fn total_bytes(&self) -> Option<u64> {
+        self.total_bytes
+    }
+
+    pub(crate) fn take_bytes_read(&self) -> u64 {
+        self.bytes_read.swap(0, Relaxed)
+    }
+
+    pub(crate) fn open(&self, index: usize) -> Result<Input> {
+        let name = self.list[index].name();
+        let reader = self.open_bytes(index).map_err(|cause| match name {
+            Some(name) if cause.kind() == io::ErrorKind::NotFound => {
+                Error::not_found(format_args!("File {name}"))
+            }
+            _ => Error::io(format_args!("open {}", name.unwrap_or("the input")), &cause),
+        })?;
+        let counter = Arc::clone(&self.bytes_read);
+        let count = move |bytes: &[u8]| {
+            counter.fetch_add(bytes.len() as u64, Relaxed);
+            Ok(())
+        };
+        Input::open(name, watched(reader, count), self.encoding)
+    }
+
+    fn open_bytes(&self, index: usize) -> io::Result<Box<dyn Read + Send>> {
+        let pin = &self.pins[index];
+        if let Some(Pin::Spool(spool)) = pin.get() {
+            let mut spool = spool.try_clone()?;
+            spool.rewind()?;
+            return Ok(Box::new(spool));
+        }
+        let stream: Box<dyn Read + Send> = match &self.list[index].file {
+            None => Box::new(io::stdin()),
+            Some((_, path)) => {
+                let file = File::open(path)?;
+                if file.metadata()?.is_file() {
+                    let now = version(&file)?;
+                    let &Pin::Version(first) = pin.get_or_init(|| Pin::Version(now)) else {
+                        return Err(changed());
+                    };
+                    // What was read from a file that is being written may be part old and part
+                    // new, or stop in the middle of a value.
+                    let check = move |file: &File| {
+                        if version(file)? == first { Ok(()) } else { Err(changed()) }
+                    };
+                    let handle = file.try_clone()?;
+                    return Ok(watched(file, move |bytes| {
+                        if bytes.is_empty() { check(&handle) } else { Ok(()) }
+                    }));
+                }
+                Box::new(file)
             }
         };
-        Input::open(self.name(), reader, encoding)
+        let Some(folder) = &self.spool_folder else { return Ok(stream) };
+        let mut spool = tempfile::tempfile_in(folder)?;
+        let _ = pin.set(Pin::Spool(spool.try_clone()?));
+        Ok(watched(stream, move |bytes| spool.write_all(bytes)))
     }
 }
 
-struct Counted<R> {
-    reader: R,
-    counter: Arc<AtomicU64>,
-}
-
-impl<R: Read> Read for Counted<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.reader.read(buffer)?;
-        self.counter.fetch_add(read as u64, Relaxed);
-        Ok(read)
-    }
-}
-
-/// Fails at the end of a file that was written to meanwhile, since what was read may be part old
-/// and part new, or stop in the middle of a value.
-struct Unchanging {
-    file: File,
-    version: Option<(u64, SystemTime)>,
-}
-
-impl Unchanging {
-    fn new(file: File) -> io::Result<Self> {
-        Ok(Self { version: version(&file)?, file })
-    }
-}
-
-fn version(file: &File) -> io::Result<Option<(u64, SystemTime)>> {
+fn version(file: &File) -> io::Result<Version> {
     let metadata = file.metadata()?;
-    Ok(if metadata.is_file() { Some((metadata.len(), metadata.modified()?)) } else { None })
+    Ok((metadata.len(), metadata.modified()?))
 }
 
-impl Read for Unchanging {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.file.read(buffer)?;
-        if read == 0 && version(&self.file)? != self.version {
-            return Err(io::Error::other("the file changed while it was being read"));
+fn changed() -> io::Error {
+    io::Error::other("the file changed while it was being read")
+}
+
+/// Shows `watch` each piece that is read, which is empty at the end.
+fn watched(
+    reader: impl Read + Send + 'static,
+    watch: impl FnMut(&[u8]) -> io::Result<()> + Send + 'static,
+) -> Box<dyn Read + Send> {
+    struct Watched<R, F>(R, F);
+    impl<R: Read, F: FnMut(&[u8]) -> io::Result<()>> Read for Watched<R, F> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            let read = self.0.read(buffer)?;
+            self.1(&buffer[..read])?;
+            Ok(read)
         }
-        Ok(read)
     }
+    Box::new(Watched(reader, watch))
 }

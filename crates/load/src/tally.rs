@@ -1,10 +1,13 @@
 //! Counts bad records, in the order of the sources, and decides when a load has failed.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use loadbay_api::LoadReport;
-use loadbay_csv::{BadRecord, Batch, Block, Layout};
-use loadbay_schema::{Cause, Error, Result, RowError};
+use loadbay_csv::{BadRecord, Batch, Block, Change, Layout};
+use loadbay_schema::{Cause, Error, Result, RowError, Schema};
+
+use crate::notices;
 
 /// How many row errors a job keeps. A load that has failed reads on until it has this many.
 const MAX_ROW_ERRORS: usize = 100;
@@ -16,14 +19,36 @@ pub(crate) struct Findings {
     split_rows: u64,
     /// For each bad record, that count up to and including it.
     split_rows_through: Vec<u32>,
-    bad_lines: u64,
     row_errors: Vec<RowError>,
-    pub(crate) notices: Vec<String>,
+    notices: Vec<String>,
+    counts: Counts,
+}
+
+#[derive(Default)]
+struct Counts {
+    bad_lines: u64,
+    titles: u64,
+    empty_rows: u64,
+    /// By kind and column.
+    changes: BTreeMap<(Change, u32), u64>,
 }
 
 impl Findings {
-    pub(crate) fn new(batch: &Batch, layout: &Layout, block: &Block, describe: bool) -> Self {
-        let mut findings = Self::default();
+    pub(crate) fn of_preamble(titles: usize, notices: Vec<String>) -> Self {
+        Self {
+            notices,
+            counts: Counts { titles: titles as u64, ..Counts::default() },
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn add_batch(
+        &mut self,
+        batch: &Batch,
+        layout: &Layout,
+        block: &Block,
+        describe: bool,
+    ) {
         let mut bad_values = 0;
         for record in &batch.bad_records {
             bad_values += usize::from(matches!(
@@ -32,32 +57,43 @@ impl Findings {
                     | Cause::EmptyWithNullMarker { .. }
                     | Cause::Undecodable { .. }
             ));
-            findings.split_rows_through.push((record.rows_before + bad_values) as u32);
-            findings.bad_lines += record.lines(block);
+            self.split_rows_through.push((record.rows_before + bad_values) as u32);
+            self.counts.bad_lines += record.lines(block);
         }
-        findings.split_rows = (batch.rows + bad_values) as u64;
+        self.split_rows = (batch.rows + bad_values) as u64;
+        self.counts.empty_rows = batch.empty_rows as u64;
+        for run in batch.changes.chunk_by(|a, b| (a.1, a.2) == (b.1, b.2)) {
+            let (_, column, change) = run[0];
+            *self.counts.changes.entry((change, column)).or_default() += run.len() as u64;
+        }
         if describe {
             let errors = BadRecord::describe(&batch.bad_records, layout, block);
-            findings.row_errors.extend(errors.take(MAX_ROW_ERRORS));
+            self.row_errors.extend(errors.take(MAX_ROW_ERRORS));
         }
-        findings
     }
 
     pub(crate) fn memory(&self) -> usize {
-        4 * self.split_rows_through.len() + 1024 * self.row_errors.len()
+        4 * self.split_rows_through.len()
+            + 1024 * self.row_errors.len()
+            + 32 * self.counts.changes.len()
     }
 }
 
 pub(crate) struct Tally {
     max_bad_records: u64,
     split_rows: u64,
-    bad_lines: u64,
+    counts: Counts,
     report: LoadReport,
 }
 
 impl Tally {
     pub(crate) fn new(max_bad_records: u64) -> Self {
-        Self { max_bad_records, split_rows: 0, bad_lines: 0, report: LoadReport::default() }
+        Self {
+            max_bad_records,
+            split_rows: 0,
+            counts: Counts::default(),
+            report: LoadReport::default(),
+        }
     }
 
     /// Stops at a particular record, so that the counts do not depend on where blocks end.
@@ -80,12 +116,14 @@ impl Tally {
         }
         report.bad_records += findings.split_rows_through.len() as u64;
         self.split_rows += findings.split_rows;
-        self.bad_lines += findings.bad_lines;
+        let (total, added) = (&mut self.counts, findings.counts);
+        total.bad_lines += added.bad_lines;
+        total.titles += added.titles;
+        total.empty_rows += added.empty_rows;
+        for (key, count) in added.changes {
+            *total.changes.entry(key).or_default() += count;
+        }
         ControlFlow::Continue(())
-    }
-
-    pub(crate) fn bad_records(&self) -> u64 {
-        self.report.bad_records
     }
 
     pub(crate) fn wants_row_errors(&self) -> bool {
@@ -106,13 +144,25 @@ impl Tally {
         )))
     }
 
-    pub(crate) fn into_report(mut self) -> LoadReport {
-        if !self.has_failed() && self.bad_lines > self.report.bad_records {
-            self.report.notices.push(format!(
-                "The skipped records cover {} lines. A quote that is never closed takes the rows after it with it.",
-                self.bad_lines
+    /// Counts are left out of a failed load's report, since it may not have read every row.
+    pub(crate) fn into_report(self, about_columns: Vec<String>, schema: &Schema) -> LoadReport {
+        let failed = self.has_failed();
+        let Self { counts, mut report, .. } = self;
+        let told = &mut report.notices;
+        told.extend(about_columns);
+        if failed {
+            return report;
+        }
+        for (rows, noun) in [(counts.titles, "title row"), (counts.empty_rows, "empty row")] {
+            told.extend((rows > 0).then(|| format!("Skipped {}.", notices::count(rows, noun))));
+        }
+        told.extend(notices::about_changes(schema, &Vec::from_iter(counts.changes)));
+        if counts.bad_lines > report.bad_records {
+            told.push(format!(
+                "The bad records cover {} lines. A quote that is never closed takes the rows after it with it.",
+                counts.bad_lines
             ));
         }
-        self.report
+        report
     }
 }

@@ -6,6 +6,7 @@ pub mod names;
 pub mod text;
 
 mod arrow;
+mod conversion;
 mod error;
 mod field;
 mod inline_schema;
@@ -17,6 +18,7 @@ mod types;
 mod validate;
 
 pub use arrow_buffer::i256;
+pub use conversion::{ConversionRules, OnFraction, OnKeyOutOfRange, OnNotANumber};
 pub use error::{Error, Reason, Result};
 pub use field::{Field, Mode, RoundingMode, Schema};
 pub use reference::{DatasetRef, TableRef};

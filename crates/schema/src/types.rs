@@ -86,6 +86,14 @@ impl Type {
         }
     }
 
+    pub fn is_number(self) -> bool {
+        matches!(self, Self::Int64 | Self::Float64 | Self::Numeric | Self::BigNumeric)
+    }
+
+    pub fn is_temporal(self) -> bool {
+        matches!(self, Self::Date | Self::Time | Self::DateTime | Self::Timestamp)
+    }
+
     /// The name in REST answers and schema files.
     pub fn api_name(self) -> &'static str {
         match self {

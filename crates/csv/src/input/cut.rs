@@ -1,6 +1,7 @@
 //! Finds where records start and counts lines, without reading the records.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 use memchr::{memchr, memrchr, memrchr2};
 
 use crate::Dialect;
@@ -50,19 +51,17 @@ pub(super) fn last_record_start(text: &[u8], dialect: Dialect) -> Option<usize> 
 
 /// Counts LF, CRLF and lone CR.
 pub(crate) fn count_line_ends(text: &[u8]) -> u64 {
-    let Some((&last, rest)) = text.split_last() else { return 0 };
-    // Byte-wide sums over short runs are what the compiler turns into vector code.
-    let runs = rest.chunks(128).zip(text[1..].chunks(128));
-    let before_last = dispatch!(Level::new(), _ => {
-        let mut total = 0;
-        for (run, following) in runs {
-            let mut count = 0u8;
-            for (&byte, &next) in run.iter().zip(following) {
-                count += u8::from((byte == b'\n') | (byte == b'\r') & (next != b'\n'));
-            }
-            total += u64::from(count);
+    let (chunks, rest) = text.as_chunks::<64>();
+    let mut last = [0; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    dispatch!(Level::new(), simd => {
+        let (mut count, mut after_return) = (0, 0);
+        for chunk in chunks.iter().chain([&last]) {
+            let bytes = u8x64::load_array_ref(simd, chunk);
+            let (feeds, returns) = (bytes.simd_eq(b'\n').to_bitmask(), bytes.simd_eq(b'\r').to_bitmask());
+            count += u64::from((returns | feeds & !(returns << 1 | after_return)).count_ones());
+            after_return = returns >> 63;
         }
-        total
-    });
-    before_last + u64::from(crate::record::is_line_end(last))
+        count
+    })
 }

@@ -108,6 +108,11 @@ impl Input {
         self.encoding
     }
 
+    /// The line that is read next, counted from 1.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
     pub fn is_compressed(&self) -> bool {
         self.compressed
     }
@@ -184,40 +189,63 @@ impl Input {
 
     /// Fills `block` with about `size` bytes, or more if one record needs it.
     pub fn next_block(&mut self, block: &mut Block, size: usize, dialect: Dialect) -> Result<()> {
-        let heap = &mut block.heap;
-        heap.clear();
-        heap.push(&self.pending[self.taken..]);
-        let mut wanted = size;
-        let (len, consumed) = loop {
-            self.read_into(heap, wanted)?;
-            let text = heap.as_slice();
-            // Cutting only in front of text keeps a CRLF whole, and tells blank lines between
-            // rows from those that end the file.
-            let filled = text.iter().rposition(|&byte| !is_line_end(byte)).map_or(0, |at| at + 1);
-            if self.at_end {
-                break (filled, text.len());
-            }
-            if let Some(start) = last_record_start(&text[..filled], dialect) {
-                break (start, start);
-            }
-            if text.len() > MAX_RECORD_BYTES + 2 {
-                return Err(self.too_long(text, dialect));
-            }
-            wanted = text.len().min(MAX_RECORD_BYTES + 3 - text.len());
-        };
-        self.pending.clear();
-        self.pending.extend_from_slice(&heap.as_slice()[consumed..]);
-        self.taken = 0;
-        heap.truncate(len);
-
-        (block.len, block.line, block.offset) = (len, self.line, self.offset);
-        block.file.clone_from(&self.name);
+        let consumed = self.fill(block, size, dialect)?;
+        self.put_back(&block.heap.as_slice()[consumed..]);
+        block.heap.truncate(block.len);
         self.line += count_line_ends(block.text());
         self.offset += consumed as u64;
         Ok(())
     }
 
+    /// Like [`Self::next_block`], without consuming anything.
+    pub fn peek_block(&mut self, size: usize, dialect: Dialect) -> Result<Block> {
+        let mut block = Block::default();
+        self.fill(&mut block, size, dialect)?;
+        self.put_back(block.heap.as_slice());
+        block.heap.truncate(block.len);
+        Ok(block)
+    }
+
+    /// Returns how much of the block's heap it accounts for. The rest starts the next record.
+    fn fill(&mut self, block: &mut Block, size: usize, dialect: Dialect) -> Result<usize> {
+        (block.line, block.offset) = (self.line, self.offset);
+        block.file.clone_from(&self.name);
+        block.heap.clear();
+        let mut wanted = size;
+        loop {
+            self.read_into(&mut block.heap, wanted)?;
+            let text = block.heap.as_slice();
+            // Cutting only in front of text keeps a CRLF whole, and tells blank lines between
+            // rows from those that end the file.
+            block.len = text.iter().rposition(|&byte| !is_line_end(byte)).map_or(0, |at| at + 1);
+            if self.is_finished() {
+                return Ok(text.len());
+            }
+            if let Some(start) = last_record_start(&text[..block.len], dialect) {
+                block.len = start;
+                return Ok(start);
+            }
+            if text.len() > MAX_RECORD_BYTES + 2 {
+                return Err(self.too_long(text, dialect));
+            }
+            wanted = text.len().min(MAX_RECORD_BYTES + 3 - text.len());
+        }
+    }
+
+    /// Undoes the reading of `text`, which was the last to be read.
+    fn put_back(&mut self, text: &[u8]) {
+        if self.taken < self.pending.len() {
+            self.taken -= text.len();
+        } else {
+            text.clone_into(&mut self.pending);
+            self.taken = 0;
+        }
+    }
+
     fn read_into(&mut self, heap: &mut Heap, mut wanted: usize) -> Result<()> {
+        let pending = &self.pending[self.taken..];
+        let reused = heap.push(&pending[..wanted.min(pending.len())]).len as usize;
+        (self.taken, wanted) = (self.taken + reused, wanted - reused);
         while wanted > 0 && !self.at_end {
             match self.reader.read(&mut heap.spare(wanted)[..wanted]) {
                 Ok(read) => {

@@ -30,14 +30,37 @@ impl Lanes<'_> {
         offsets: impl Fn(u32) -> [u32; WORDS],
         kernel: impl Fn([u64; WORDS], u64) -> (T, bool),
     ) {
+        self.convert_gathered(
+            values,
+            #[inline(always)]
+            |padded, span| {
+                let mut words = [0; WORDS];
+                for (slot, offset) in words.iter_mut().zip(offsets(span.len)) {
+                    *slot = word(padded, span.start as usize + offset as usize);
+                }
+                (words, span.len)
+            },
+            kernel,
+        );
+    }
+
+    /// `gather` gives the words and the length that the kernel takes.
+    #[inline(always)]
+    pub(super) fn convert_gathered<const WORDS: usize, T: Copy + Default>(
+        &mut self,
+        values: &mut Vec<T>,
+        gather: impl Fn(&[u8], Span) -> ([u64; WORDS], u32),
+        kernel: impl Fn([u64; WORDS], u64) -> (T, bool),
+    ) {
         values.resize(self.spans.len().next_multiple_of(LANES), T::default());
         let (mut words, mut lens) = ([[0; LANES]; WORDS], [0; LANES]);
         let runs = self.spans.chunks(LANES).zip(values.as_chunks_mut::<LANES>().0);
         for (run, (spans, values)) in runs.enumerate() {
-            for (lane, span) in (0..LANES).zip(spans) {
-                lens[lane] = u64::from(span.len);
-                for (words, offset) in words.iter_mut().zip(offsets(span.len)) {
-                    words[lane] = word(self.padded, span.start as usize + offset as usize);
+            for (lane, &span) in (0..LANES).zip(spans) {
+                let (field, len) = gather(self.padded, span);
+                lens[lane] = len.into();
+                for (words, word) in words.iter_mut().zip(field) {
+                    words[lane] = word;
                 }
             }
             let (mut failed, mut any_failed) = ([0; LANES], 0);
@@ -52,8 +75,13 @@ impl Lanes<'_> {
                 any_failed |= failed[lane];
             }
             if any_failed != 0 {
-                let lanes = (0..spans.len()).filter(|&lane| failed[lane] != 0);
-                self.undecided.extend(lanes.map(|lane| (run * LANES + lane) as u32));
+                let mut count = self.undecided.len();
+                self.undecided.resize(count + LANES, 0);
+                for (lane, failed) in failed[..spans.len()].iter().enumerate() {
+                    self.undecided[count] = (run * LANES + lane) as u32;
+                    count += *failed as usize;
+                }
+                self.undecided.truncate(count);
             }
         }
         values.truncate(self.spans.len());
@@ -89,21 +117,4 @@ pub(super) fn eight_digits(digits: u64) -> u64 {
     let pairs = (digits.wrapping_mul(10).wrapping_add(digits >> 8)) & 0x00FF_00FF_00FF_00FF;
     let fours = pairs * 100 + (pairs >> 16);
     (fours & 0xFFFF) * 10_000 + (fours >> 32 & 0xFFFF)
-}
-
-#[inline(always)]
-pub(super) fn bools(lanes: &mut Lanes<'_>, values: &mut Vec<bool>) {
-    lanes.convert(
-        values,
-        |_| [0],
-        #[inline(always)]
-        |[word], len| {
-            let lower = first_bytes(word | repeat(0x20), len);
-            let digit = if len == 1 { word & 0xFF } else { 0 };
-            let is = |word: &[u8]| lower == text(word);
-            let yes = is(b"true") | is(b"t") | is(b"yes") | is(b"y") | (digit == text(b"1"));
-            let no = is(b"false") | is(b"f") | is(b"no") | is(b"n") | (digit == text(b"0"));
-            (yes, yes | no)
-        },
-    );
 }

@@ -1,9 +1,12 @@
 //! The vector reader: index the whole block, then convert a column at a time.
 
 mod cells;
+mod float;
 mod index;
+mod kernel;
 mod lanes;
 mod number;
+mod rows;
 mod time;
 
 use fearless_simd::{Level, dispatch};
@@ -12,22 +15,25 @@ use loadbay_schema::{Mode, Type};
 use self::cells::Grid;
 use self::index::Index;
 use self::lanes::Lanes;
-use crate::layout::{Target, is_blanked_control};
-use crate::{BadRecord, Batch, Block, Column, Heap, Layout, Span, Values, scalar};
+use self::rows::Rows;
+use crate::convert::is_blanked_control;
+use crate::detect::Limits;
+use crate::layout::Target;
+use crate::{
+    BadRecord, Batch, Block, Change, Column, Evidence, Heap, Layout, Span, Values, scalar,
+};
 
 /// Buffers that are reused from block to block.
 #[derive(Default)]
 pub(crate) struct Scratch {
     index: Index,
-    /// For each row, the entry of the index's separators in front of its first field.
-    rows: Vec<u32>,
-    /// Where the records start that could not be split into the layout's fields.
-    malformed: Vec<u32>,
+    rows: Rows,
     /// Which rows have had no bad value. Empty while none has.
     good: Vec<bool>,
+    /// The current column's fields that are not NULL.
     spans: Vec<Span>,
+    /// The positions in `spans` of those that need the scalar parser.
     undecided: Vec<u32>,
-    factors: Vec<number::Factors>,
 }
 
 pub(crate) fn read(
@@ -35,30 +41,55 @@ pub(crate) fn read(
     layout: &Layout,
     block: &mut Block,
     scratch: &mut Scratch,
+    evidence: &mut [Option<Evidence>],
     batch: &mut Batch,
 ) {
     let (padded, index) = (block.heap.padded(), &mut scratch.index);
     dispatch!(level, simd => index.build(simd, padded, block.len, layout.options.dialect));
-    scratch.find_rows(layout, block.text());
+    scratch.rows.find(index, layout, block.text());
+    (batch.rows, batch.empty_rows) = (scratch.rows.entries.len(), scratch.rows.empty_rows);
 
     if batch.columns.is_empty() {
-        batch.columns = layout.targets.iter().map(|target| Column::new(target.field.ty)).collect();
+        batch.columns = layout.columns().map(|(field, _)| Column::new(field.ty)).collect();
     }
     scratch.good.clear();
     let verbatim = is_verbatim(layout, block.text());
-    for (target, column) in layout.targets.iter().zip(&mut batch.columns) {
-        match target.position {
-            Some(position) => {
-                let longest = scratch.pick_cells(level, layout, target, position, block, column);
-                scratch.run_kernel(level, target, longest, verbatim, &mut block.heap, column);
-                scratch.settle_undecided(layout, target, &mut block.heap, column);
-            }
-            None => {
-                column.present.clear();
-                column.present.resize(scratch.rows.len(), false);
-                column.values.resize(0);
+    let heap = &mut block.heap;
+    let columns = layout.targets.iter().zip(&mut batch.columns).zip(evidence);
+    for (((target, column), evidence), number) in columns.zip(0..) {
+        let Some(position) = target.position.filter(|_| batch.rows > 0) else {
+            column.present.clear();
+            column.present.resize(batch.rows, false);
+            column.values.resize(0);
+            continue;
+        };
+        let grid = Grid {
+            padded: heap.padded(),
+            separators: scratch.index.separators.as_slice(),
+            rows: &scratch.rows.entries,
+            quote: layout.options.dialect.quote.filter(|_| scratch.index.has_quoted_fields),
+        };
+        let (spans, present) = (&mut scratch.spans, &mut column.present);
+        let longest = dispatch!(level, _ => grid.cells(layout, target, position, spans, present));
+
+        scratch.undecided.clear();
+        if let (Type::String, Values::Bytes(values)) = (target.plan.field.ty, &mut column.values) {
+            unescape(&scratch.index.escapes, spans, heap);
+            values.clone_from(spans);
+            let observed = evidence.is_some_and(|evidence| evidence.is_open());
+            scratch.pick_undecided_text(target, longest, verbatim, observed, heap);
+        } else {
+            let spelling = target.plan.spelling.unwrap_or_default();
+            let limits = evidence.map_or(Limits::NONE, |evidence| evidence.limits(spelling));
+            let undecided = &mut scratch.undecided;
+            let lanes = &mut Lanes { padded: heap.padded(), spans, longest, undecided };
+            kernel::convert(level, layout, target, limits, lanes, &mut column.values);
+            if !undecided.is_empty() {
+                unescape(&scratch.index.escapes, spans, heap);
             }
         }
+        let changed = |row, change| batch.changes.push((row, number, change));
+        scratch.settle_undecided(layout, target, evidence, heap, column, changed);
     }
     scratch.set_bad_records_aside(layout, block.text(), batch);
 }
@@ -76,137 +107,25 @@ fn is_verbatim(layout: &Layout, text: &[u8]) -> bool {
 }
 
 impl Scratch {
-    /// Sorts the indexed records into rows, blank lines and malformed records.
-    fn find_rows(&mut self, layout: &Layout, text: &[u8]) {
-        let Index { separators, line_ends, faults, .. } = &mut self.index;
-        if !layout.options.preserve_control_characters {
-            faults.extend(memchr::memchr_iter(0, text).map(|at| at as u32));
-            faults.sort_unstable();
-        }
-        self.rows.clear();
-        self.malformed.clear();
-        let (mut first, mut faults) = (0, faults.as_slice());
-        for &last in line_ends.as_slice() {
-            let (entry, found) = (first, (last - first) as usize);
-            first = last;
-            if found == layout.width && found > 1 && faults.is_empty() {
-                self.rows.push(entry);
-                continue;
-            }
-            let start = separators.as_slice()[entry as usize].wrapping_add(1);
-            let end = separators.as_slice()[last as usize];
-            if start == end {
-                let ends_crlf = end > 0 && text[end as usize - 1..].starts_with(b"\r\n");
-                if ends_crlf || !layout.keeps_blank_lines() {
-                    continue;
-                }
-            }
-            let fault_count = faults.iter().take_while(|&&at| at <= end).count();
-            faults = &faults[fault_count..];
-            if fault_count > 0 || !layout.accepts_width(found) {
-                self.malformed.push(start);
-            } else if found >= layout.width {
-                self.rows.push(entry);
-            } else {
-                // A padded copy of a short row. Repeating its end gives fields of length -1.
-                self.rows.push(separators.as_slice().len() as u32);
-                for field in 0..=layout.width {
-                    separators.push(separators.as_slice()[entry as usize + field.min(found)]);
-                }
-            }
-        }
-    }
-
-    fn pick_cells(
+    /// Text needs the scalar parser if it is evidence, may be too long, or may need decoding.
+    fn pick_undecided_text(
         &mut self,
-        level: Level,
-        layout: &Layout,
-        target: &Target,
-        position: usize,
-        block: &Block,
-        column: &mut Column,
-    ) -> u32 {
-        if self.rows.is_empty() {
-            self.spans.clear();
-            column.present.clear();
-            return 0;
-        }
-        let grid = Grid {
-            padded: block.heap.padded(),
-            separators: self.index.separators.as_slice(),
-            rows: &self.rows,
-            quote: layout.options.dialect.quote.filter(|_| self.index.has_quoted_fields),
-        };
-        let (spans, present) = (&mut self.spans, &mut column.present);
-        dispatch!(level, _ => grid.cells(layout, target, position, spans, present))
-    }
-
-    /// Converts what a kernel can, and lists the other values in `undecided`.
-    fn run_kernel(
-        &mut self,
-        level: Level,
         target: &Target,
         longest: u32,
         verbatim: bool,
-        heap: &mut Heap,
-        column: &mut Column,
+        observed: bool,
+        heap: &Heap,
     ) {
-        self.undecided.clear();
-        let (field, factors) = (&target.field, &mut self.factors);
-        let standard = target.parser.reads_standard_form();
-        let lanes = &mut Lanes {
-            padded: heap.padded(),
-            spans: &self.spans,
-            longest,
-            undecided: &mut self.undecided,
-        };
-        match (field.ty, &mut column.values) {
-            (_, Values::Bool(values)) => dispatch!(level, _ => lanes::bools(lanes, values)),
-            (_, Values::Float(values)) => dispatch!(level, _ => number::floats(lanes, values)),
-            (Type::Int64, Values::Int(values)) => {
-                dispatch!(level, _ => number::ints(lanes, values))
-            }
-            (Type::Date, Values::Int(values)) if standard => {
-                dispatch!(level, _ => time::dates(lanes, values));
-            }
-            (Type::Time, Values::Int(values)) if standard => {
-                dispatch!(level, _ => time::times(lanes, values));
-            }
-            (ty, Values::Int(values)) if standard => {
-                dispatch!(level, _ => time::date_times(lanes, ty == Type::Timestamp, values));
-            }
-            (_, values @ (Values::Numeric(_) | Values::BigNumeric(_))) => {
-                dispatch!(level, _ => number::numerics(lanes, field, factors));
-                values.resize(0);
-                let factors = factors.iter().copied();
-                match values {
-                    Values::Numeric(values) => values.extend(factors.map(number::numeric)),
-                    Values::BigNumeric(values) => values.extend(factors.map(number::big_numeric)),
-                    _ => {}
-                }
-            }
-            (Type::String, Values::Bytes(values)) => {
-                unescape(&self.index.escapes, &mut self.spans, heap);
-                values.clone_from(&self.spans);
-                let limit = field.max_length.unwrap_or(u64::MAX);
-                if !verbatim || u64::from(longest) > limit {
-                    let is_plain = |byte: &u8| (b' '..=b'~').contains(byte);
-                    let fine = |span: Span| {
-                        u64::from(span.len) <= limit
-                            && (verbatim || heap.get(span).iter().all(is_plain))
-                    };
-                    let all = 0..values.len() as u32;
-                    self.undecided.extend(all.filter(|&index| !fine(values[index as usize])));
-                }
-                return;
-            }
-            (_, values) => {
-                values.resize(self.spans.len());
-                self.undecided.extend(0..self.spans.len() as u32);
-            }
-        }
-        if !self.undecided.is_empty() {
-            unescape(&self.index.escapes, &mut self.spans, heap);
+        let limit = target.plan.field.max_length.unwrap_or(u64::MAX);
+        if observed || !verbatim || u64::from(longest) > limit {
+            let is_plain = |byte: &u8| (b' '..=b'~').contains(byte);
+            let is_settled = |span: Span| {
+                !observed
+                    && u64::from(span.len) <= limit
+                    && (verbatim || heap.get(span).iter().all(is_plain))
+            };
+            let all = 0..self.spans.len() as u32;
+            self.undecided.extend(all.filter(|&index| !is_settled(self.spans[index as usize])));
         }
     }
 
@@ -215,63 +134,85 @@ impl Scratch {
         &mut self,
         layout: &Layout,
         target: &Target,
+        evidence: &mut Option<Evidence>,
         heap: &mut Heap,
         column: &mut Column,
+        mut changed: impl FnMut(u32, Change),
     ) {
-        let (present, good) = (&column.present, &mut self.good);
-        let mut refuse = |row: usize| {
-            good.resize(self.rows.len(), true);
-            good[row] = false;
+        let (present, row_count) = (&column.present, self.rows.entries.len());
+        let strike = |flags: &mut Vec<bool>, row: usize| {
+            flags.resize(row_count, true);
+            flags[row] = false;
         };
-        if target.field.mode == Mode::Required {
-            (0..present.len()).filter(|&row| !present[row]).for_each(&mut refuse);
+        if target.plan.field.mode == Mode::Required {
+            (0..present.len())
+                .filter(|&row| !present[row])
+                .for_each(|row| strike(&mut self.good, row));
         }
-        let mut rows = (0..self.rows.len()).filter(|&row| present.is_empty() || present[row]);
-        let mut passed = 0;
+        let mut rows_with_values = (0..present.len()).filter(|&row| present[row]);
+        let (mut passed, mut not_null) = (0, Vec::new());
         for index in self.undecided.iter().map(|&index| index as usize) {
-            let content = heap.get(self.spans[index]);
-            let value =
-                (!content.is_empty() || target.is_text()).then(|| layout.parse(target, content));
-            if let Some(Ok(value)) = value {
-                column.values.set(index, value, heap);
-            } else {
-                refuse(rows.nth(index - passed).expect("each value has a row"));
+            let mut row = || {
+                let row = rows_with_values.nth(index - passed).unwrap_or(index);
                 passed = index + 1;
+                row
+            };
+            match layout.convert(target, heap.get(self.spans[index]), evidence.as_mut()) {
+                Ok(converted) => {
+                    if converted.value.is_none() || converted.change.is_some() {
+                        let row = row();
+                        converted.change.into_iter().for_each(|change| changed(row as u32, change));
+                        if converted.value.is_none() {
+                            strike(&mut not_null, row);
+                        }
+                    }
+                    converted
+                        .value
+                        .into_iter()
+                        .for_each(|value| column.values.set(index, value, heap));
+                }
+                Err(_) => strike(&mut self.good, row()),
             }
+        }
+        if !not_null.is_empty() {
+            column.nullify(&not_null);
         }
     }
 
-    /// Takes the bad rows out of the columns, and has the scalar reader name each fault.
+    /// Takes the bad rows out of the batch, and has the scalar reader name each fault.
     fn set_bad_records_aside(&mut self, layout: &Layout, text: &[u8], batch: &mut Batch) {
-        batch.rows = self.rows.len();
-        if self.good.is_empty() && self.malformed.is_empty() {
+        if self.good.is_empty() && self.rows.malformed.is_empty() {
             return;
         }
-        if !self.good.is_empty() {
-            batch.columns.iter_mut().for_each(|column| column.retain(&self.good));
-        }
-        let mut report = |start: u32, rows_before: usize| {
+        let mut report = |start: u32, rows_before: u32| {
             let start = start as usize;
-            let fault = scalar::read_record(layout, text, start);
-            let fault = fault.expect_err("both readers refuse the same records");
+            let fault = scalar::read_record(layout, text, start, &mut []).err();
+            let fault = fault.expect("both readers refuse the same records");
             let bytes = layout.options.dialect.record_at(text, start).bytes;
-            batch.bad_records.push(BadRecord { bytes, rows_before, fault });
+            batch.bad_records.push(BadRecord { bytes, rows_before: rows_before as usize, fault });
         };
-        let mut malformed = self.malformed.iter().copied().peekable();
-        let mut rows = 0;
-        for (row, &entry) in self.rows.iter().enumerate() {
+        let mut malformed = self.rows.malformed.iter().copied().peekable();
+        let (mut kept, mut new_rows) = (0, Vec::with_capacity(batch.rows));
+        for (row, &entry) in self.rows.entries.iter().enumerate() {
             let start = self.index.separators.as_slice()[entry as usize].wrapping_add(1);
             while let Some(earlier) = malformed.next_if(|&other| other < start) {
-                report(earlier, rows);
+                report(earlier, kept);
             }
+            new_rows.push(kept);
             if self.good.get(row) == Some(&false) {
-                report(start, rows);
+                report(start, kept);
             } else {
-                rows += 1;
+                kept += 1;
             }
         }
-        malformed.for_each(|start| report(start, rows));
-        batch.rows = rows;
+        malformed.for_each(|start| report(start, kept));
+
+        if !self.good.is_empty() {
+            batch.rows = kept as usize;
+            batch.columns.iter_mut().for_each(|column| column.retain(&self.good));
+            batch.changes.retain(|&(row, ..)| self.good[row as usize]);
+            batch.changes.iter_mut().for_each(|(row, ..)| *row = new_rows[*row as usize]);
+        }
     }
 }
 

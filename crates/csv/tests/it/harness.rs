@@ -122,7 +122,7 @@ struct Collector<'a> {
 }
 
 impl Worker<Pass<'_>> for Collector<'_> {
-    fn process(&mut self, layout: &Layout, block: &mut Block) -> Result<Vec<Event>> {
+    fn process(&mut self, _: &Pass<'_>, layout: &Layout, block: &mut Block) -> Result<Vec<Event>> {
         let batch = self.reader.read(layout, block);
         let mut columns: Vec<_> =
             batch.columns.iter().map(|column| column.iter(block.heap())).collect();

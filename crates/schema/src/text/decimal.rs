@@ -94,6 +94,21 @@ impl<'a> Decimal<'a> {
         Some(Scaled { units, rounded: first_lost != 0 || more_lost })
     }
 
+    /// The greatest integer that is not above the number, saturating, and whether that is less.
+    pub(super) fn floor(&self) -> (i128, bool) {
+        let (mut whole, mut fractional) = (0i128, false);
+        for (digit, power) in self.nonzero_digits() {
+            match u32::try_from(power.min(40)) {
+                Ok(power) => {
+                    whole = whole
+                        .saturating_add(10i128.saturating_pow(power).saturating_mul(digit.into()));
+                }
+                Err(_) => fractional = true,
+            }
+        }
+        (if self.negative { -whole - i128::from(fractional) } else { whole }, fractional)
+    }
+
     fn digits(&self) -> impl Iterator<Item = u8> {
         self.integer.bytes().chain(self.fraction.bytes()).map(|digit| digit - b'0')
     }

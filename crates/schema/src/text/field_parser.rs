@@ -10,7 +10,9 @@ use super::cursor::Cursor;
 use super::decimal::{self, Decimal};
 use super::format::Format;
 use super::json::{self, Losses};
-use super::{LoadFormats, Value, float, shown, temporal};
+use super::{
+    DateOrder, LoadFormats, SpelledMoment, SpelledNumber, Spelling, Value, float, shown, temporal,
+};
 use crate::{Field, RoundingMode, Type, calendar};
 
 const UNABLE_TO_PARSE: &str = "Unable to parse";
@@ -68,6 +70,40 @@ impl FieldParser {
                 text,
                 Losses { duplicate_keys: self.exact, rounded_numbers: self.exact },
             ),
+        }
+    }
+
+    /// Like [`Self::parse`], but also takes what people write: padding, grouped thousands, month
+    /// names and the like. A format given for the column's type still replaces all other forms.
+    pub fn parse_spelled<'a>(
+        &self,
+        text: &'a str,
+        spelling: Spelling,
+    ) -> Result<Value<'a>, String> {
+        let (ty, trimmed) = (self.field.ty, text.trim());
+        match ty {
+            Type::String | Type::Bytes | Type::Json => self.parse(text),
+            Type::Int64 | Type::Float64 | Type::Numeric | Type::BigNumeric => {
+                match SpelledNumber::read(trimmed, spelling.mark) {
+                    Some(number) => self.parse(&number.standard).map(Value::into_owned),
+                    // The standard reading would take this point for a decimal one.
+                    None if trimmed.contains('.') => Err(UNABLE_TO_PARSE.into()),
+                    None => self.parse(trimmed),
+                }
+            }
+            Type::Date | Type::Time | Type::DateTime | Type::Timestamp if self.format.is_none() => {
+                let read = |order| SpelledMoment::read(trimmed, order);
+                let moment = match spelling.order {
+                    Some(order) => read(order),
+                    None => read(DateOrder::DayFirst).filter(|moment| !moment.order_matters),
+                };
+                let moment = moment.filter(|moment| !moment.short_year);
+                match moment.and_then(|moment| moment.to_stored(ty, self.zone.as_ref())) {
+                    Some(stored) => Ok(Value::Int(stored)),
+                    None => self.parse(trimmed),
+                }
+            }
+            _ => self.parse(trimmed),
         }
     }
 

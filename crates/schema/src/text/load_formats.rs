@@ -53,6 +53,11 @@ impl LoadFormats {
         }
         Ok(Self { zone: Some(zone).filter(|zone| !is_utc(zone)), formats, exact: options.exact })
     }
+
+    /// The types that were given a format.
+    pub fn formatted_types(&self) -> impl Iterator<Item = Type> {
+        self.formats.iter().map(|(ty, _)| *ty)
+    }
 }
 
 fn is_utc(zone: &TimeZone) -> bool {

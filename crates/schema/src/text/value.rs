@@ -24,6 +24,21 @@ pub enum Value<'a> {
     Bytes(Cow<'a, [u8]>),
 }
 
+impl Value<'_> {
+    /// Frees the value from the text that it was read from.
+    #[inline]
+    pub fn into_owned(self) -> Value<'static> {
+        match self {
+            Self::Bool(value) => Value::Bool(value),
+            Self::Int(value) => Value::Int(value),
+            Self::Float(value) => Value::Float(value),
+            Self::Numeric(value) => Value::Numeric(value),
+            Self::BigNumeric(value) => Value::BigNumeric(value),
+            Self::Bytes(value) => Value::Bytes(Cow::Owned(value.into_owned())),
+        }
+    }
+}
+
 /// The value in one row of `array`, or `None` for NULL.
 ///
 /// # Panics

@@ -1,0 +1,266 @@
+//! Picks the delimiter and quote under which the start of a file looks most like a table.
+
+use std::collections::BTreeMap;
+
+use super::header::{self, Header, KnownNames, Row};
+use super::kind::Kind;
+use crate::{Dialect, Encoding, Quoting};
+
+/// In order of preference.
+const DELIMITERS: [u8; 4] = *b",;\t|";
+const MAX_ROWS: usize = 300;
+/// Bounds the work on wide files, and on the many files of one load.
+const MAX_CELLS: usize = 2000;
+const MIN_ROWS: usize = 20;
+
+/// What is known before looking.
+#[derive(Default, Clone, Copy)]
+pub struct Given<'a> {
+    pub delimiter: Option<u8>,
+    pub quote: Option<Option<u8>>,
+    pub quoted_newlines: Option<bool>,
+    /// The sample starts at the table, so there are no titles to look for.
+    pub at_table: bool,
+    /// The number of columns in the schema or table being loaded, and their names.
+    pub columns: Option<(usize, KnownNames<'a>)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Sniffed {
+    pub dialect: Dialect,
+    /// Where the table's first row starts in the sample.
+    pub table_start: usize,
+    /// The rows with text above it, Excel's `sep=` line aside.
+    pub titles: usize,
+    pub first_row: Vec<String>,
+    pub header: Header,
+    /// How many fields most rows have, and the most that any has.
+    pub usual_width: usize,
+    pub greatest_width: usize,
+    /// No row has anything beyond this many fields.
+    pub filled_width: usize,
+    pub has_quoted_newlines: bool,
+    /// Whether these facts cover every row.
+    pub whole_file: bool,
+}
+
+/// `sample` starts a file, and `complete` says that it is the whole of it.
+pub fn sniff(sample: &[u8], complete: bool, encoding: Encoding, mut given: Given<'_>) -> Sniffed {
+    let mut start = 0;
+    if !given.at_table
+        && let Some((delimiter, len)) = separator_line(sample)
+    {
+        given.delimiter.get_or_insert(delimiter);
+        start = len;
+    }
+    let text = &sample[start..];
+    let candidate = |delimiter, quote| {
+        // Allowing quoted line breaks costs nothing, and the first may come after any sample.
+        let quoted_newlines = given.quoted_newlines.unwrap_or(true);
+        Candidate::new(
+            text,
+            complete,
+            encoding,
+            Dialect { delimiter, quote, quoted_newlines },
+            &given,
+        )
+    };
+    let with_best_quote = |delimiter| {
+        let double = candidate(delimiter, given.quote.unwrap_or(Some(b'"')));
+        let opens = |pair: &[u8]| pair[1] == b'\'' && double.dialect.ends_field(pair[0]);
+        let possible = given.quote.is_none()
+            && (text.starts_with(b"'") || text[..double.len].windows(2).any(opens));
+        let single = possible.then(|| candidate(delimiter, Some(b'\'')));
+        single.filter(|single| single.is_clearly_quoted(&double)).unwrap_or(double)
+    };
+
+    let mut best = with_best_quote(given.delimiter.unwrap_or(b','));
+    if given.delimiter.is_none() {
+        for delimiter in DELIMITERS.into_iter().skip(1).filter(|delimiter| text.contains(delimiter))
+        {
+            let other = with_best_quote(delimiter);
+            if other.score(&given) > best.score(&given) {
+                best = other;
+            }
+        }
+        if best.dialect.delimiter == b','
+            && best.table().first().is_some_and(|row| row.cells.len() == 1)
+        {
+            let unsplit = with_best_quote(b';');
+            if best.usual_width > 1 && unsplit.is_column_of_numbers() {
+                best = unsplit;
+            }
+        }
+    }
+
+    let table = best.table();
+    let filled_width =
+        |row: &Row| row.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+    Sniffed {
+        dialect: best.dialect,
+        table_start: start + table.first().map_or(0, |row| row.start),
+        titles: best.rows[..best.table_start].iter().filter(|row| !row.is_empty()).count(),
+        first_row: table.first().map(|row| row.cells.clone()).unwrap_or_default(),
+        header: header::judge(table),
+        usual_width: best.usual_width,
+        greatest_width: table.iter().map(|row| row.cells.len()).max().unwrap_or(0),
+        filled_width: table.iter().map(filled_width).max().unwrap_or(0),
+        has_quoted_newlines: best.has_quoted_newlines,
+        whole_file: complete && best.len == text.len(),
+    }
+}
+
+/// The delimiter that a first line such as `sep=;` names, and that line's length.
+fn separator_line(sample: &[u8]) -> Option<(u8, usize)> {
+    let line = Dialect { quote: None, ..Dialect::default() }.record_at(sample, 0);
+    let text = &sample[line.bytes];
+    let text = text.strip_prefix(b"\"").and_then(|text| text.strip_suffix(b"\"")).unwrap_or(text);
+    match text.split_at_checked(4)? {
+        (prefix, &[delimiter]) if prefix.eq_ignore_ascii_case(b"sep=") && delimiter != b'"' => {
+            Some((delimiter, line.next))
+        }
+        _ => None,
+    }
+}
+
+/// The sample as one dialect reads it.
+struct Candidate {
+    dialect: Dialect,
+    rows: Vec<Row>,
+    /// How much of the sample the rows cover.
+    len: usize,
+    table_start: usize,
+    usual_width: usize,
+    quoted_fields: usize,
+    quoting_faults: usize,
+    has_quoted_newlines: bool,
+}
+
+impl Candidate {
+    fn new(
+        text: &[u8],
+        complete: bool,
+        encoding: Encoding,
+        dialect: Dialect,
+        given: &Given<'_>,
+    ) -> Self {
+        let mut candidate = Self {
+            dialect,
+            rows: Vec::new(),
+            len: 0,
+            table_start: 0,
+            usual_width: 1,
+            quoted_fields: 0,
+            quoting_faults: 0,
+            has_quoted_newlines: false,
+        };
+        let mut cell_count = 0;
+        for record in dialect.records(text).take(MAX_ROWS) {
+            let is_cut = !complete && record.next == text.len() && !candidate.rows.is_empty();
+            if is_cut || cell_count > MAX_CELLS && candidate.rows.len() >= MIN_ROWS {
+                break;
+            }
+            let mut cells = Vec::new();
+            // One more than any table may have is enough to refuse the file.
+            for field in dialect.fields(text, record.bytes.start).take(10_001) {
+                let content = field.content(text);
+                match field.quoting {
+                    Quoting::None => {}
+                    Quoting::Closed => {
+                        candidate.quoted_fields += 1;
+                        candidate.has_quoted_newlines |= content.contains(&b'\n');
+                    }
+                    Quoting::Unclosed | Quoting::TextAfter(_) => candidate.quoting_faults += 1,
+                }
+                cells.push(encoding.decode_lossy(&content).into_owned());
+            }
+            cell_count += cells.len();
+            let kinds = cells.iter().map(|cell| Kind::of(cell)).collect();
+            candidate.rows.push(Row { start: record.bytes.start, cells, kinds });
+            candidate.len = record.next;
+        }
+
+        let mut widths = BTreeMap::<usize, usize>::new();
+        for row in candidate.rows.iter().filter(|row| row.cells.len() > 1 && !row.is_empty()) {
+            *widths.entry(row.cells.len()).or_default() += 1;
+        }
+        candidate.usual_width =
+            widths.into_iter().max_by_key(|&(_, rows)| rows).map_or(1, |(width, _)| width);
+        if !given.at_table {
+            let known = given.columns.map(|(_, known)| known);
+            candidate.table_start =
+                header::table_start(&candidate.rows, candidate.usual_width, known);
+        }
+        candidate
+    }
+
+    fn table(&self) -> &[Row] {
+        &self.rows[self.table_start..]
+    }
+
+    fn filled_rows(&self) -> impl Iterator<Item = &Row> + Clone {
+        self.table().iter().filter(|row| !row.is_empty())
+    }
+
+    /// The share of the table's rows for which `test` holds.
+    fn share(&self, test: impl Fn(&Row) -> bool) -> f64 {
+        self.filled_rows().filter(|row| test(row)).count() as f64
+            / self.filled_rows().count().max(1) as f64
+    }
+
+    fn consistency(&self) -> f64 {
+        self.share(|row| row.cells.len() == self.usual_width)
+    }
+
+    /// Zero unless the delimiter splits the first row and at least half of all, or the result fits
+    /// the known columns.
+    fn score(&self, given: &Given<'_>) -> f64 {
+        let Some(first) = self.table().first() else { return 0.0 };
+        let fit = given.columns.map_or(0.0, |(width, known)| {
+            let named = known(&first.cells) as f64 / width as f64;
+            4.0 * named + 2.0 * self.share(|row| row.cells.len() == width)
+        });
+        if first.cells.len() == 1 || self.share(|row| row.cells.len() > 1) < 0.5 {
+            return fit;
+        }
+        // A wrong delimiter leaves the right one, and its quotes, inside the cells.
+        let is_tidy = |(cell, kind): (&String, &Kind)| {
+            kind.is_typed()
+                || !cell.bytes().any(|byte| byte == b'"' || DELIMITERS[1..].contains(&byte))
+                    && !cell.as_bytes().windows(2).any(|pair| pair[0] == b',' && pair[1] != b' ')
+        };
+        let cells = self.filled_rows().flat_map(|row| row.cells.iter().zip(&row.kinds));
+        let count = cells.clone().count() as f64;
+        let tidy = cells.clone().filter(|&cell| is_tidy(cell)).count() as f64 / count;
+        // In prose, a space follows the comma.
+        let padded = cells.filter(|(cell, _)| cell.starts_with(' ')).count() as f64 / count;
+        let faults = self.quoting_faults as f64 / self.rows.len() as f64;
+        let even_start = f64::from(u8::from(first.cells.len() == self.usual_width));
+        let breadth = 1.0 - 1.0 / self.usual_width as f64;
+        let skipped = self.table_start as f64 / self.rows.len() as f64;
+        fit + (1.0 + self.consistency() + 0.3 * even_start + 0.5 * tidy + 0.3 * breadth
+            - 0.2 * padded
+            - 0.5 * skipped)
+            / (1.0 + faults)
+    }
+
+    /// Apostrophes are text, unless they enclose whole fields again and again, never fail to, and
+    /// either fill a column or make rows line up.
+    fn is_clearly_quoted(&self, double: &Self) -> bool {
+        let is_enclosed =
+            |cell: &String| cell.len() > 1 && cell.starts_with('\'') && cell.ends_with('\'');
+        let fills_column = (0..double.usual_width).any(|column| {
+            let cells = double.filled_rows().skip(1).filter_map(|row| row.cells.get(column));
+            let mut cells = cells.filter(|cell| !cell.is_empty()).peekable();
+            cells.peek().is_some() && cells.all(is_enclosed)
+        });
+        self.quoted_fields > double.quoted_fields.max(20 * self.quoting_faults)
+            && (fills_column && self.quoted_fields > 1 || self.consistency() > double.consistency())
+    }
+
+    /// A name above numbers, whose commas are therefore not delimiters.
+    fn is_column_of_numbers(&self) -> bool {
+        let is_number = |row: &Row| matches!(row.kinds[..], [Kind::Number]);
+        header::judge(self.table()) == Header::Evident && self.filled_rows().skip(1).all(is_number)
+    }
+}

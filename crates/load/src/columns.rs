@@ -1,0 +1,179 @@
+//! The columns that a load fills: which they are, how each is read, and where a file has them.
+
+use loadbay_api::{OnMissingColumn, SchemaUpdateOption};
+use loadbay_csv::detect::{Doubt, Habits};
+use loadbay_csv::{ColumnPlan, Evidence, Input, Layout, Options};
+use loadbay_schema::text::Spelling;
+use loadbay_schema::{Field, Mode, Result, Schema};
+
+use crate::naming::{self, NameIndex};
+use crate::plan::{Columns, Load};
+use crate::shape::Shape;
+
+#[derive(Clone)]
+pub(crate) struct ColumnSet {
+    pub(crate) plans: Vec<ColumnPlan>,
+    /// Columns whose name follows from their type, with their position in the file.
+    unnamed: Vec<(usize, usize)>,
+    pub(crate) doubts: Vec<Option<Doubt>>,
+}
+
+impl ColumnSet {
+    /// `shape` is that of the first file with anything in it.
+    pub(crate) fn new(load: &Load, shape: &Shape) -> Result<Self> {
+        let options = &load.options;
+        let mut set = Self { plans: Vec::new(), unnamed: Vec::new(), doubts: Vec::new() };
+        let guessed = |field: Field, fixed: bool| ColumnPlan {
+            evidence: Some(Evidence::new(fixed.then_some(field.ty), options)),
+            spelling: Some(Spelling::default()),
+            field,
+        };
+        match &load.columns {
+            Columns::Given(schema) => {
+                let spelling = options.decimal_mark.map(|mark| Spelling { mark, order: None });
+                set.plans.extend(schema.fields.iter().map(|field| ColumnPlan {
+                    spelling: spelling.filter(|_| field.ty.is_number()),
+                    ..ColumnPlan::declared(field)
+                }));
+                return Ok(set);
+            }
+            Columns::Table(schema) => {
+                set.plans.extend(schema.fields.iter().map(|field| guessed(field.clone(), true)));
+                let may_add = load
+                    .config
+                    .schema_update_options
+                    .contains(&SchemaUpdateOption::AllowFieldAddition);
+                if !shape.by_name || options.ignore_unknown_values && !may_add {
+                    return Ok(set);
+                }
+            }
+            Columns::Detected => {}
+        }
+
+        let mut header = shape.header.clone().unwrap_or_default();
+        header.resize(shape.width(options.allow_jagged_rows), String::new());
+        let known = set.name_index(load).find(&header);
+        let fields = naming::columns_for(&header, load.config.column_name_character_map)?;
+        for (position, field) in
+            fields.into_iter().enumerate().filter(|&(position, _)| known[position].is_none())
+        {
+            set.unnamed.extend(field.name.is_empty().then_some((set.plans.len(), position)));
+            set.plans.push(guessed(field, false));
+        }
+        set.name_the_unnamed();
+        Ok(set)
+    }
+
+    fn name_the_unnamed(&mut self) {
+        for &(column, position) in &self.unnamed {
+            let field = &mut self.plans[column].field;
+            field.name = naming::generated(field.ty, position);
+        }
+    }
+
+    pub(crate) fn name_index(&self, load: &Load) -> NameIndex {
+        load.name_index(self.plans.iter().map(|plan| &plan.field))
+    }
+
+    pub(crate) fn schema(&self) -> Schema {
+        Schema { fields: self.plans.iter().map(|plan| plan.field.clone()).collect() }
+    }
+
+    pub(crate) fn is_guess(&self) -> bool {
+        self.plans.iter().any(|plan| plan.evidence.is_some())
+    }
+
+    /// Adds what a reader has seen.
+    pub(crate) fn add_evidence(&mut self, found: &[Option<Evidence>]) {
+        let pairs = self
+            .plans
+            .iter_mut()
+            .zip(found)
+            .filter_map(|(plan, found)| plan.evidence.as_mut().zip(*found));
+        pairs.for_each(|(evidence, found)| evidence.merge(&found));
+    }
+
+    /// Chooses each type and spelling from the evidence. Returns whether rows that were read
+    /// with the earlier choice still stand.
+    pub(crate) fn decide(&mut self, delimiter: u8) -> bool {
+        let habits =
+            Habits::of(self.plans.iter().filter_map(|plan| plan.evidence.as_ref()), delimiter);
+        let mut unchanged = true;
+        self.doubts.clear();
+        for plan in &mut self.plans {
+            let decision = plan.evidence.map(|evidence| evidence.decide(habits));
+            self.doubts.push(decision.and_then(|decision| decision.doubt));
+            if let Some(decision) = decision {
+                let before = plan.spelling.replace(decision.spelling).unwrap_or_default();
+                // Without an order, only dates that need none were read.
+                let same_order = before.order.is_none() || before.order == decision.spelling.order;
+                unchanged &= plan.field.ty == decision.ty
+                    && before.mark == decision.spelling.mark
+                    && same_order;
+                plan.field.ty = decision.ty;
+            }
+        }
+        self.name_the_unnamed();
+        unchanged
+    }
+
+    /// Ends the guessing, once the evidence covers every row.
+    pub(crate) fn settle(&mut self) {
+        self.plans.iter_mut().for_each(|plan| plan.evidence = None);
+    }
+
+    /// Works out which of a file's fields fills which column.
+    pub(crate) fn lay_out(
+        &self,
+        load: &Load,
+        names: &NameIndex,
+        input: &Input,
+        shape: &Shape,
+    ) -> Result<Layout> {
+        let (mut positions, mut width) =
+            ((0..self.plans.len()).map(Some).collect(), self.plans.len());
+        if let Some(header) = shape.header.as_ref().filter(|_| shape.by_name) {
+            width = shape.width(false);
+            positions = self
+                .match_header(load, names, &header[..width])
+                .map_err(|detail| input.error(&detail))?;
+        }
+        let options =
+            Options { dialect: shape.dialect, encoding: input.encoding(), ..load.options.clone() };
+        let layout = Layout::new(self.plans.iter().cloned().zip(positions), width, options);
+        Ok(layout.with_spare_fields(shape.spare_fields(width)))
+    }
+
+    /// Each column's position in the header. The error is a job error's detail.
+    fn match_header(
+        &self,
+        load: &Load,
+        names: &NameIndex,
+        header: &[String],
+    ) -> Result<Vec<Option<usize>>, String> {
+        let mut positions = vec![None; self.plans.len()];
+        for (position, (name, column)) in header.iter().zip(names.find(header)).enumerate() {
+            match column {
+                Some(column) if positions[column].replace(position).is_some() => {
+                    return Err(format!("The header names the column \"{name}\" twice."));
+                }
+                None if !load.options.ignore_unknown_values => {
+                    return Err(format!(
+                        "The header's column \"{name}\" is not in the schema. Use --ignore_unknown_values to leave it out."
+                    ));
+                }
+                _ => {}
+            }
+        }
+        if positions.iter().all(Option::is_none) {
+            return Err("The header names none of the schema's columns.".into());
+        }
+        let aborts = load.config.loadbay.on_missing_column == Some(OnMissingColumn::Abort);
+        let mut absent =
+            self.plans.iter().zip(&positions).filter(|(_, position)| position.is_none());
+        match absent.find(|(plan, _)| aborts || plan.field.mode == Mode::Required) {
+            Some((plan, _)) => Err(format!("The header lacks the column \"{}\".", plan.field.name)),
+            None => Ok(positions),
+        }
+    }
+}

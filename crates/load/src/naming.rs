@@ -1,0 +1,188 @@
+//! Turns a header's cells into column names, and matches them to existing ones.
+
+use std::collections::{HashMap, HashSet};
+
+use loadbay_api::CharacterMap;
+use loadbay_schema::{Error, Field, Result, Type, names};
+
+/// A column's description holds at most this much of the header it came from.
+const MAX_DESCRIPTION_CHARS: usize = 1024;
+/// Leaves room in a name for a suffix such as `_10000`.
+const SUFFIX_CHARS: usize = 6;
+
+/// A column for each cell. An empty cell gives an empty name, to be [`generated`] once the type is
+/// known. With a `map`, names fail or change as they do in BigQuery.
+pub(crate) fn columns_for(header: &[String], map: Option<CharacterMap>) -> Result<Vec<Field>> {
+    let names = match map {
+        Some(map) => as_bigquery_names(header, map)?,
+        None => legal_and_unique(header),
+    };
+    let column = |(name, cell): (String, &String)| Field {
+        description: (name != *cell && map.is_none() && !cell.trim().is_empty())
+            .then(|| cell.chars().take(MAX_DESCRIPTION_CHARS).collect()),
+        ..Field::new(name, Type::String)
+    };
+    Ok(names.into_iter().zip(header).map(column).collect())
+}
+
+/// BigQuery's name for a column that has none.
+pub(crate) fn generated(ty: Type, position: usize) -> String {
+    let prefix = if ty == Type::Float64 { "DOUBLE" } else { ty.sql_name() };
+    format!("{}_field_{position}", prefix.to_ascii_lowercase())
+}
+
+/// The position in a name that was [`generated`].
+fn generated_position(name: &str) -> Option<usize> {
+    name.rsplit_once("_field_")?.1.parse().ok()
+}
+
+fn replace(name: &str, keeps: impl Fn(char) -> bool) -> String {
+    name.chars().map(|character| if keeps(character) { character } else { '_' }).collect()
+}
+
+fn legal(cell: &str) -> String {
+    let trimmed =
+        cell.trim_matches(|character: char| character.is_whitespace() || character == '\u{FEFF}');
+    let mut name = replace(trimmed, |character| {
+        names::is_column_char(character) && !character.is_whitespace()
+    });
+    while names::reserved_prefix(&name).is_some() {
+        name.remove(0);
+    }
+    name.chars().take(names::MAX_COLUMN_CHARS).collect()
+}
+
+fn legal_and_unique(header: &[String]) -> Vec<String> {
+    let mut names: Vec<_> = header.iter().map(|cell| legal(cell)).collect();
+    // In `a,a,a_2`, the third keeps its own name.
+    let mut taken: HashSet<_> = names.iter().map(|name| names::fold(name)).collect();
+    let mut uses = HashMap::new();
+    for name in names.iter_mut().filter(|name| !name.is_empty()) {
+        let count = uses.entry(names::fold(name)).or_insert(0);
+        *count += 1;
+        if *count > 1 {
+            let stem: String = name.chars().take(names::MAX_COLUMN_CHARS - SUFFIX_CHARS).collect();
+            let numbered = (*count..).map(|number| format!("{stem}_{number}"));
+            *name = { numbered }.find(|name| taken.insert(names::fold(name))).unwrap_or_default();
+        }
+    }
+    names
+}
+
+fn as_bigquery_names(header: &[String], map: CharacterMap) -> Result<Vec<String>> {
+    let mut taken = HashSet::new();
+    let name_of = |cell: &String| {
+        let name = match map {
+            CharacterMap::Strict if cell.chars().all(names::is_column_char) => cell.clone(),
+            CharacterMap::Strict => {
+                return Err(Error::invalid_query(format!(
+                    "Field name '{cell}' is not supported by the current character map. Please change your field name or use character map V2 to let the system modify the field names."
+                )));
+            }
+            CharacterMap::V1 => {
+                let name = replace(cell, |character| character.is_ascii_alphanumeric());
+                if name.starts_with(|first: char| first.is_ascii_digit()) {
+                    format!("_{name}")
+                } else {
+                    name
+                }
+            }
+            CharacterMap::V2 => replace(cell, names::is_column_char),
+        };
+        if name.is_empty() {
+            return Ok(name);
+        }
+        names::check_column(&name)?;
+        if !taken.insert(names::fold(&name)) {
+            return Err(Error::invalid_query(format!("Duplicated field name '{name}'")));
+        }
+        Ok(name)
+    };
+    header.iter().map(name_of).collect()
+}
+
+/// Finds the columns that a header names.
+pub(crate) struct NameIndex {
+    by_name: HashMap<String, usize>,
+    /// Columns that got no name from their header, by the position they had in it.
+    unnamed: HashMap<usize, usize>,
+    /// Whether a cell also names the column that detection would have made of it.
+    loose: bool,
+    map: Option<CharacterMap>,
+}
+
+impl NameIndex {
+    pub(crate) fn new<'a>(
+        columns: impl IntoIterator<Item = &'a Field>,
+        loose: bool,
+        map: Option<CharacterMap>,
+    ) -> Self {
+        let mut index = Self { by_name: HashMap::new(), unnamed: HashMap::new(), loose, map };
+        for (column, field) in columns.into_iter().enumerate() {
+            index.by_name.insert(names::fold(&field.name), column);
+            if loose {
+                index.by_name.entry(names::fold(&legal(&field.name))).or_insert(column);
+                let position =
+                    generated_position(&field.name).or(field.name.is_empty().then_some(column));
+                index.unnamed.extend(position.map(|position| (position, column)));
+            }
+        }
+        index.by_name.remove("");
+        index
+    }
+
+    /// For each cell, the column that it names.
+    pub(crate) fn find(&self, header: &[String]) -> Vec<Option<usize>> {
+        let lookup = |name: &str| self.by_name.get(&names::fold(name)).copied();
+        if !self.loose {
+            return header.iter().map(|cell| lookup(cell)).collect();
+        }
+        let mapped = self.map.and_then(|map| as_bigquery_names(header, map).ok());
+        let cleaned = mapped.unwrap_or_else(|| legal_and_unique(header));
+        let mut claimed = HashSet::new();
+        let find = |(position, (cell, cleaned)): (usize, (&String, &String))| {
+            let unnamed = self.unnamed.get(&position).copied().filter(|_| cleaned.is_empty());
+            [lookup(cell), lookup(cleaned), unnamed]
+                .into_iter()
+                .flatten()
+                .find(|&column| claimed.insert(column))
+        };
+        header.iter().zip(&cleaned).enumerate().map(find).collect()
+    }
+
+    /// How many cells spell out a column's name.
+    pub(crate) fn count_named(&self, header: &[String]) -> usize {
+        let found = self.find(header).into_iter().zip(header);
+        found.filter(|(column, cell)| column.is_some() && !cell.trim().is_empty()).count()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn strings(cells: &[&str]) -> Vec<String> {
+        cells.iter().map(|&cell| cell.into()).collect()
+    }
+
+    #[test]
+    fn names_become_legal_and_unique() {
+        let header =
+            strings(&["net kg", "net.kg", " Qty ", "qty", "qty_2", "_FILE_no", "", "größe"]);
+        let expected = ["net_kg", "net_kg_2", "Qty", "qty_3", "qty_2", "FILE_no", "", "größe"];
+        assert_eq!(legal_and_unique(&header), expected);
+        let long = strings(&[&"x".repeat(400), &"x".repeat(400)]);
+        assert!(legal_and_unique(&long).iter().all(|name| names::check_column(name).is_ok()));
+    }
+
+    #[test]
+    fn a_header_finds_the_columns_that_it_made() {
+        let mut columns = columns_for(&strings(&["net kg", "", "a", "a"]), None).unwrap();
+        columns[1].name = generated(Type::Int64, 1);
+        let index = NameIndex::new(&columns, true, None);
+        assert_eq!(
+            index.find(&strings(&["A", "", "NET KG", "a", "b"])),
+            [Some(2), Some(1), Some(0), Some(3), None]
+        );
+    }
+}

@@ -1,0 +1,94 @@
+//! Runs a load into Parquet files.
+
+use std::path::{Path, PathBuf};
+
+use loadbay_api::{LoadReport, LoadStatistics, Progress};
+use loadbay_csv::{Batch, Block};
+use loadbay_schema::{Result, Schema, StoredFile};
+
+use crate::pass::{self, Sink};
+use crate::plan::Columns;
+use crate::reading::Reading;
+use crate::source::Sources;
+use crate::tally::Tally;
+use crate::writer::TableWriter;
+use crate::{Load, Source, notices, options};
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub result: Result<Loaded>,
+    pub report: LoadReport,
+}
+
+#[derive(Debug)]
+pub struct Loaded {
+    pub schema: Schema,
+    /// The first file starts with the first rows.
+    pub files: Vec<StoredFile>,
+    pub statistics: LoadStatistics,
+}
+
+impl Load {
+    /// Writes and flushes Parquet files at the paths that `new_file` hands out. The caller
+    /// flushes their folder, and deletes those that it does not commit.
+    pub fn run(
+        &self,
+        sources: &[Source],
+        new_file: &(dyn Fn() -> PathBuf + Sync),
+        progress: &Progress,
+    ) -> Outcome {
+        let mut report = LoadReport::default();
+        let result = self.write_files(sources, new_file, progress, &mut report);
+        Outcome { result, report }
+    }
+
+    fn write_files(
+        &self,
+        sources: &[Source],
+        new_file: &(dyn Fn() -> PathBuf + Sync),
+        progress: &Progress,
+        report: &mut LoadReport,
+    ) -> Result<Loaded> {
+        let may_read_twice = !matches!(self.columns, Columns::Given(_));
+        let spool_folder =
+            may_read_twice.then(|| new_file().parent().map(Path::to_owned)).flatten();
+        let encoding = options::encoding(&self.config)?;
+        let mut reading = Reading::new(self, Sources::new(sources, encoding, spool_folder))?;
+
+        let (tally, writers) = loop {
+            let mut tally = Tally::new(self.config.max_bad_records.unwrap_or(0));
+            let schema = reading.columns.schema();
+            let pass = pass::run(&mut reading, &mut tally, progress, || {
+                TableWriter::new(&schema, new_file)
+            });
+            if let Some(writers) = pass.transpose() {
+                break (tally, writers);
+            }
+        };
+        let schema = reading.columns.schema();
+        let verdict = tally.verdict();
+        *report = tally.into_report(notices::about_columns(self, &reading.columns), &schema);
+        let files: Vec<_> = writers?.into_iter().flat_map(TableWriter::into_files).collect();
+        verdict?;
+
+        let columns = files.iter().flat_map(|file| &file.columns);
+        let statistics = LoadStatistics {
+            input_files: sources.len() as u64,
+            input_file_bytes: progress.done_bytes(),
+            output_rows: files.iter().map(|file| file.rows).sum(),
+            output_bytes: columns.map(|column| column.logical_bytes).sum(),
+            bad_records: report.bad_records,
+        };
+        Ok(Loaded { schema, files, statistics })
+    }
+}
+
+impl Sink for TableWriter<'_> {
+    fn write(&mut self, batch: &Batch, block: &Block) -> Result<()> {
+        self.write(batch, block.heap())
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.finish_file()
+    }
+}

@@ -1,0 +1,181 @@
+//! Reads what precedes a file's rows: titles, skipped rows and the header.
+
+use loadbay_api::ColumnMatch;
+use loadbay_csv::detect::{Given, Header, Sniffed, sniff};
+use loadbay_csv::{Dialect, Input, MAX_RECORD_BYTES, RawField};
+use loadbay_schema::Result;
+
+use crate::naming::NameIndex;
+use crate::plan::{Columns, Load};
+
+/// How much of a file shows its dialect, unless its lines are very long.
+const SAMPLE_BYTES: usize = 32 << 10;
+
+/// One file's dialect and header.
+pub(crate) struct Shape {
+    pub(crate) dialect: Dialect,
+    /// The last row that was skipped, if it names the columns.
+    pub(crate) header: Option<Vec<String>>,
+    /// Whether the header decides which field fills which column.
+    pub(crate) by_name: bool,
+    /// What was guessed from, if anything was.
+    pub(crate) sniffed: Option<Sniffed>,
+    /// The line on which the table starts, with its header if it has one.
+    pub(crate) first_line: u64,
+}
+
+impl Shape {
+    /// Leaves `input` at its first row. `names` knows the columns, unless this file is to supply them.
+    pub(crate) fn read(
+        load: &Load,
+        input: &mut Input,
+        names: Option<(usize, &NameIndex)>,
+    ) -> Result<Self> {
+        let (config, mut dialect) = (&load.config, load.options.dialect);
+        let skip = config.skip_leading_rows;
+        dialect.quoted_newlines |= load.detects && config.allow_quoted_newlines.is_none();
+        for _ in 1..skip.unwrap_or(0) {
+            if input.take_row_to_skip(dialect)?.is_none() {
+                break;
+            }
+        }
+        let mut shape =
+            Self { dialect, header: None, by_name: false, sniffed: None, first_line: 0 };
+        let mut skips_row = skip.is_some_and(|rows| rows > 0);
+        if !skips_row {
+            input.skip_blank_lines()?;
+        }
+
+        let asked_by_name = config.source_column_match == Some(ColumnMatch::Name);
+        let mut is_header = asked_by_name;
+        if load.detects {
+            let sniffed = look(load, input, names, skips_row)?;
+            input.skip(sniffed.table_start);
+            is_header = skip != Some(0)
+                && !sniffed.first_row.is_empty()
+                && (asked_by_name || names_columns(load, input, &sniffed, names)?);
+            skips_row |= is_header;
+            shape.dialect = sniffed.dialect;
+            shape.sniffed = Some(sniffed);
+        }
+        shape.first_line = input.line();
+        let encoding = input.encoding();
+        if skips_row && let Some(row) = input.take_row_to_skip(shape.dialect)?.filter(|_| is_header)
+        {
+            let name = |field: RawField| encoding.decode(&field.content(row)).map(String::from);
+            let header = shape.dialect.fields(row, 0).take(10_001).map(name).collect::<Option<_>>();
+            let undecodable = format!(
+                "The header is not valid {}. Give the file's encoding with --encoding.; line_number: {}",
+                encoding.name(),
+                shape.first_line
+            );
+            shape.header = Some(header.ok_or_else(|| input.error(&undecodable))?);
+            shape.by_name = config
+                .source_column_match
+                .map_or(!matches!(load.columns, Columns::Given(_)), |given| {
+                    given == ColumnMatch::Name
+                });
+        }
+        Ok(shape)
+    }
+
+    /// How many fields the file's rows have, not counting empty ones that end every line.
+    pub(crate) fn width(&self, jagged: bool) -> usize {
+        let filled = self.sniffed.as_ref().map_or(usize::MAX, |sniffed| sniffed.filled_width);
+        match (&self.header, &self.sniffed) {
+            (Some(header), _) => {
+                let named =
+                    header.iter().rposition(|name| !name.is_empty()).map_or(1, |last| last + 1);
+                header.len().min(filled.max(named))
+            }
+            (None, Some(sniffed)) => {
+                let width = if jagged { sniffed.greatest_width } else { sniffed.usual_width };
+                // Without a header, a last column that is empty so far may have values further on.
+                if sniffed.whole_file { width.min(filled.max(1)) } else { width }
+            }
+            (None, None) => 0,
+        }
+    }
+
+    /// How many empty fields may follow `width` others.
+    pub(crate) fn spare_fields(&self, width: usize) -> usize {
+        let ends_empty = self.sniffed.as_ref().filter(|sniffed| sniffed.filled_width <= width);
+        ends_empty.map_or(0, |sniffed| sniffed.usual_width.saturating_sub(width))
+    }
+}
+
+/// `skips_row` says that the first row is skipped whatever it holds.
+fn look(
+    load: &Load,
+    input: &mut Input,
+    names: Option<(usize, &NameIndex)>,
+    skips_row: bool,
+) -> Result<Sniffed> {
+    let (config, dialect, encoding) = (&load.config, load.options.dialect, input.encoding());
+    let count_named = |cells: &[String]| names.map_or(0, |(_, index)| index.count_named(cells));
+    let given = Given {
+        delimiter: config.field_delimiter.as_ref().map(|_| dialect.delimiter),
+        quote: config.quote.as_ref().map(|_| dialect.quote),
+        quoted_newlines: config.allow_quoted_newlines,
+        at_table: config.skip_leading_rows.is_some(),
+        columns: names.map(|(width, _)| (width, &count_named as _)),
+    };
+    let mut size = SAMPLE_BYTES;
+    let (sample, complete) = loop {
+        let text = input.peek(size + 1)?;
+        let lines = text[..size.min(text.len())].split(|&byte| byte == b'\n' || byte == b'\r');
+        if text.len() <= size
+            || lines.filter(|line| !line.is_empty()).nth(20).is_some()
+            || size > MAX_RECORD_BYTES / 32
+        {
+            let text = input.peek(size + 1)?;
+            break (&text[..size.min(text.len())], text.len() <= size);
+        }
+        size *= 4;
+    };
+    let sniffed = sniff(sample, complete, encoding, given);
+    if !skips_row || sniffed.first_row.len() > 1 {
+        return Ok(sniffed);
+    }
+    // The skipped row may be a title, which says nothing of the rows below.
+    let below =
+        sniff(&sample[sniffed.dialect.record_at(sample, 0).next..], complete, encoding, given);
+    Ok(if below.dialect == sniffed.dialect {
+        sniffed
+    } else {
+        Sniffed { first_row: Vec::new(), table_start: 0, ..below }
+    })
+}
+
+/// Whether the table's first row is a header.
+fn names_columns(
+    load: &Load,
+    input: &Input,
+    sniffed: &Sniffed,
+    names: Option<(usize, &NameIndex)>,
+) -> Result<bool> {
+    let cells = &sniffed.first_row;
+    let Some((width, index)) = names else { return Ok(sniffed.header != Header::No) };
+    let named = index.count_named(cells);
+    let filled = cells.iter().filter(|cell| !cell.trim().is_empty()).count();
+    let is_positional = load.config.source_column_match == Some(ColumnMatch::Position);
+    match load.columns {
+        Columns::Given(_) if named == 0 || named < filled.min(width) => Ok(false),
+        Columns::Given(_) => {
+            let found = index.find(cells).into_iter().enumerate();
+            if is_positional || { found }.all(|(position, column)| column.is_none_or(|column| column == position)) {
+                return Ok(true);
+            }
+            Err(input.error(
+                "The header lists the schema's columns in another order. Use --source_column_match=NAME to follow the header, or POSITION to ignore it.",
+            ))
+        }
+        _ if named > 0 => Ok(named == filled || sniffed.header != Header::No),
+        // Loading it as data would turn every column into text.
+        Columns::Detected if sniffed.header == Header::Evident && !is_positional => Err(input.error(
+            "The header names none of the first file's columns. Use --source_column_match=POSITION to match them by position.",
+        )),
+        Columns::Detected => Ok(sniffed.header == Header::Evident),
+        Columns::Table(_) => Ok(false),
+    }
+}
