@@ -10,6 +10,7 @@
 //! and every bad record, so each rule and each message exists once.
 
 mod batch;
+pub mod bigquery;
 mod convert;
 pub mod detect;
 mod fault;
@@ -19,6 +20,7 @@ mod layout;
 mod options;
 mod reader;
 mod record;
+pub mod repair;
 mod scalar;
 mod scan;
 mod vector;

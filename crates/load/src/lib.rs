@@ -1,6 +1,8 @@
 //! The pipeline from sources to flushed Parquet files. It knows nothing of the catalog: whoever
 //! runs a load commits the files, or deletes them.
 
+pub mod check;
+pub mod clean;
 mod columns;
 mod naming;
 mod notices;

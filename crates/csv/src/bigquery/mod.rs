@@ -1,0 +1,1 @@
+//! BigQuery's own detection, quirks included.

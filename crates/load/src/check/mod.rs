@@ -1,0 +1,1 @@
+//! Predicts what BigQuery would do with a file.

@@ -1,0 +1,1 @@
+//! Rewrites a file as one that BigQuery loads.
