@@ -122,10 +122,12 @@ impl Column {
     }
 }
 
-fn retain<T: Copy>(items: &mut Vec<T>, keep: impl Iterator<Item = bool>) {
-    let mut kept = 0;
-    for (index, keep) in keep.enumerate() {
-        items[kept] = items[index];
+/// Like `Vec::retain`, without a branch on each flag.
+#[inline(always)]
+pub(crate) fn retain<T: Copy>(items: &mut Vec<T>, keep: impl Iterator<Item = bool>) {
+    let (mut kept, slots) = (0, &mut items[..]);
+    for (index, keep) in (0..slots.len()).zip(keep) {
+        slots[kept] = slots[index];
         kept += usize::from(keep);
     }
     items.truncate(kept);

@@ -103,6 +103,14 @@ impl Dialect {
 }
 
 impl RawField {
+    /// The field's text without its quoting or, after a quoting fault, just as it was written.
+    pub fn content_or_bytes<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
+        match self.quoting {
+            Quoting::None | Quoting::Closed => self.content(text),
+            Quoting::Unclosed | Quoting::TextAfter(_) => Cow::Borrowed(&text[self.bytes.clone()]),
+        }
+    }
+
     /// The field's text without its quoting. After a quoting fault, what the quotes held.
     pub fn content<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
         let Range { start, end } = self.bytes;

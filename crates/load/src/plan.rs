@@ -50,7 +50,7 @@ impl Load {
             }
             (None, Some(table)) if !detects => Columns::Given(table.clone()),
             (None, Some(table)) if !replaces_schema => Columns::Table(table.clone()),
-            (None, _) if detects => Columns::Detected,
+            (None, _) if detects && config.autodetect != Some(false) => Columns::Detected,
             (None, _) => return Err(Error::invalid("No schema specified on job or table.")),
         };
 

@@ -62,7 +62,7 @@ impl Shape {
         let encoding = input.encoding();
         if skips_row && let Some(row) = input.take_row_to_skip(shape.dialect)?.filter(|_| is_header)
         {
-            let name = |field: RawField| encoding.decode(&field.content(row)).map(String::from);
+            let name = |field: RawField| encoding.decode(&field.content_or_bytes(row)).map(String::from);
             let header = shape.dialect.fields(row, 0).take(10_001).map(name).collect::<Option<_>>();
             let undecodable = format!(
                 "The header is not valid {}. Give the file's encoding with --encoding.; line_number: {}",

@@ -1,15 +1,20 @@
 //! What every command is given, and how it reads the names of datasets and tables.
 
+use std::cell::LazyCell;
+
 use loadbay_api::{Backend, StorageUri};
-use loadbay_schema::{DatasetRef, TableRef};
+use loadbay_schema::{DatasetRef, Result, TableRef};
 
 use crate::failure::{Failure, Outcome};
 use crate::output::Format;
 
 pub(crate) const DEFAULT_PROJECT: &str = "local";
 
+type Open<'a> = dyn FnOnce() -> Result<Box<dyn Backend>> + 'a;
+
 pub(crate) struct Context<'a> {
-    pub(crate) backend: &'a dyn Backend,
+    /// Opened on first use, since commands on local files need none.
+    pub(crate) backend: LazyCell<Result<Box<dyn Backend>>, Box<Open<'a>>>,
     pub(crate) project_id: String,
     pub(crate) format: Format,
 }
@@ -34,6 +39,10 @@ pub(crate) struct ResourceArgs {
 }
 
 impl Context<'_> {
+    pub(crate) fn backend(&self) -> Result<&dyn Backend> {
+        self.backend.as_deref().map_err(Clone::clone)
+    }
+
     pub(crate) fn resource(&self, args: &ResourceArgs) -> Outcome<Resource> {
         if args.table || (!args.dataset && names_table(&args.name)) {
             self.table(&args.name).map(Resource::Table)

@@ -7,14 +7,17 @@ mod failure;
 mod output;
 mod terminal;
 
+use std::cell::LazyCell;
 use std::process::ExitCode;
 
 use directories::ProjectDirs;
-use loadbay_warehouse::Warehouse;
+use loadbay_api::Backend;
+use loadbay_schema::{Error, Result};
+use loadbay_warehouse::{Settings, Warehouse};
 
 use crate::args::Cli;
 use crate::context::Context;
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -27,12 +30,16 @@ fn main() -> ExitCode {
 }
 
 fn run(Cli { command, data_dir, project_id, format }: Cli) -> Outcome {
-    let data_dir = data_dir
-        .or_else(|| Some(ProjectDirs::from("", "", "loadbay")?.data_local_dir().to_owned()))
-        .ok_or_else(|| {
-            Failure::usage("There is no home folder to keep the warehouse in")
-                .hint("name a folder with `--data_dir` or LOADBAY_DATA_DIR")
-        })?;
-    let warehouse = Warehouse::open(&data_dir)?;
-    command.run(&Context { backend: &warehouse, project_id, format })
+    let exact = command.is_exact();
+    let open = move || -> Result<Box<dyn Backend>> {
+        let data_dir = data_dir
+            .or_else(|| Some(ProjectDirs::from("", "", "loadbay")?.data_local_dir().to_owned()))
+            .ok_or_else(|| {
+                Error::invalid(
+                    "There is no home folder to keep the warehouse in: name one with --data_dir",
+                )
+            })?;
+        Ok(Box::new(Warehouse::open_with(&data_dir, Settings { exact, ..Settings::default() })?))
+    };
+    command.run(&Context { backend: LazyCell::new(Box::new(open)), project_id, format })
 }

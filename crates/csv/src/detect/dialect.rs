@@ -163,7 +163,7 @@ impl Candidate {
             let mut cells = Vec::new();
             // One more than any table may have is enough to refuse the file.
             for field in dialect.fields(text, record.bytes.start).take(10_001) {
-                let content = field.content(text);
+                let content = field.content_or_bytes(text);
                 match field.quoting {
                     Quoting::None => {}
                     Quoting::Closed => {
@@ -218,7 +218,7 @@ impl Candidate {
         let Some(first) = self.table().first() else { return 0.0 };
         let fit = given.columns.map_or(0.0, |(width, known)| {
             let named = known(&first.cells) as f64 / width as f64;
-            4.0 * named + 2.0 * self.share(|row| row.cells.len() == width)
+            8.0 * named + 4.0 * self.share(|row| row.cells.len() == width)
         });
         if first.cells.len() == 1 || self.share(|row| row.cells.len() > 1) < 0.5 {
             return fit;

@@ -1,5 +1,9 @@
 //! Picks one column's fields out of the index, leaving out quotes and NULLs.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Simd, u32x4};
+
+use crate::batch::retain;
 use crate::heap::word;
 use crate::layout::Target;
 use crate::{Layout, Span};
@@ -7,12 +11,61 @@ use crate::{Layout, Span};
 /// The length that the index gives a field that a short row lacks.
 const MISSING: u32 = u32::MAX;
 
+/// The separators of a block's rows, a column at a time.
+#[derive(Default)]
+pub(super) struct Columns {
+    separators: Vec<u32>,
+    rows: usize,
+    /// The room that each column takes.
+    stride: usize,
+}
+
+impl Columns {
+    /// Transposes four by four. `entries` has, for each row, where its `width + 1` separators
+    /// start in `separators`, which has a few more entries than that needs.
+    #[inline(always)]
+    pub(super) fn transpose<S: Simd>(
+        &mut self,
+        simd: S,
+        separators: &[u32],
+        entries: &[u32],
+        width: usize,
+    ) {
+        // An odd number of cache lines keeps the columns from evicting one another.
+        (self.rows, self.stride) = (entries.len(), entries.len().next_multiple_of(16) | 16);
+        let (columns, stride) = ((width + 1).next_multiple_of(4), self.stride);
+        if self.separators.len() < columns * stride {
+            self.separators.resize(columns * stride, 0);
+        }
+        for (four, row) in entries.chunks(4).zip((0..).step_by(4)) {
+            let source = |index: usize| {
+                separators[four[index.min(four.len() - 1)] as usize..][..columns].as_chunks::<4>().0
+            };
+            let sources = source(0).iter().zip(source(1)).zip(source(2)).zip(source(3));
+            for ((((a, b), c), d), out) in sources.zip(self.separators.chunks_exact_mut(4 * stride))
+            {
+                let load = |lanes| u32x4::load_array_ref(simd, lanes);
+                let ((ac_low, ac_high), (bd_low, bd_high)) =
+                    (load(a).interleave(load(c)), load(b).interleave(load(d)));
+                let ((first, second), (third, fourth)) =
+                    (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
+                for (index, column) in [first, second, third, fourth].into_iter().enumerate() {
+                    column.store_slice(&mut out[index * stride + row..][..4]);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn column(&self, index: usize) -> &[u32] {
+        &self.separators[index * self.stride..][..self.rows]
+    }
+}
+
 /// The fields of a block's rows.
 pub(super) struct Grid<'a> {
     pub(super) padded: &'a [u8],
-    pub(super) separators: &'a [u32],
-    /// For each row, the separator in front of its first field.
-    pub(super) rows: &'a [u32],
+    pub(super) columns: &'a Columns,
     /// The quote character, if any field is quoted.
     pub(super) quote: Option<u8>,
 }
@@ -29,15 +82,12 @@ impl Grid<'_> {
         spans: &mut Vec<Span>,
         present: &mut Vec<bool>,
     ) -> u32 {
-        spans.resize(self.rows.len(), Span::default());
-        let separators = &self.separators[position..];
-        for (span, &row) in spans.iter_mut().zip(self.rows) {
-            let around = &separators[row as usize..row as usize + 2];
-            let start = around[0].wrapping_add(1);
-            *span = Span { start, len: around[1].wrapping_sub(start) };
-        }
+        spans.resize(self.columns.rows, Span::default());
         let (mut shortest, mut longest) = (i32::MAX, 0);
-        for span in spans.iter() {
+        let around = self.columns.column(position).iter().zip(self.columns.column(position + 1));
+        for (span, (before, after)) in spans.iter_mut().zip(around) {
+            let start = before.wrapping_add(1);
+            *span = Span { start, len: after.wrapping_sub(start) };
             shortest = shortest.min(span.len.cast_signed());
             longest = longest.max(span.len.cast_signed());
         }
@@ -46,14 +96,17 @@ impl Grid<'_> {
         present.clear();
         if shortest <= 0 {
             let fills_missing = target.fills_missing(empty_is_null);
-            present.extend(spans.iter().map(|span| {
-                (span.len != MISSING || fills_missing) & (span.len != 0 || !empty_is_null)
-            }));
-            for span in spans.iter_mut() {
+            present.resize(spans.len(), true);
+            for (span, present) in spans.iter_mut().zip(present.iter_mut()) {
+                *present =
+                    ((span.len != MISSING) | fills_missing) & ((span.len != 0) | !empty_is_null);
                 span.len = span.len.cast_signed().max(0).cast_unsigned();
             }
         }
-        if let Some(quote) = self.quote {
+        // Reading alone is much quicker, and in most files most columns have no quotes.
+        let starts_with =
+            |quote: &u8| spans.iter().any(|span| self.padded[span.start as usize] == *quote);
+        if let Some(quote) = self.quote.filter(|quote| longest >= 2 && starts_with(quote)) {
             longest = 0;
             for span in spans.iter_mut() {
                 let quoted = (self.padded[span.start as usize] == quote) & (span.len != 0);
@@ -72,13 +125,8 @@ impl Grid<'_> {
         }
 
         if !present.is_empty() {
-            let mut kept = 0;
-            for (row, &present) in present.iter().enumerate() {
-                spans[kept] = spans[row];
-                kept += usize::from(present);
-            }
-            spans.truncate(kept);
-            if kept == present.len() {
+            retain(spans, present.iter().copied());
+            if spans.len() == present.len() {
                 present.clear();
             }
         }

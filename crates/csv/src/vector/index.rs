@@ -39,6 +39,12 @@ impl Positions {
         &self.slots[..self.len]
     }
 
+    /// The entries followed by a few arbitrary ones.
+    pub(super) fn with_slack(&mut self) -> &[u32] {
+        self.room(self.len, 4);
+        &self.slots
+    }
+
     pub(super) fn push(&mut self, position: u32) {
         self.room(self.len, 1)[0] = position;
         self.len += 1;

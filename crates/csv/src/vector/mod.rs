@@ -12,7 +12,7 @@ mod time;
 use fearless_simd::{Level, dispatch};
 use loadbay_schema::{Mode, Type};
 
-use self::cells::Grid;
+use self::cells::{Columns, Grid};
 use self::index::Index;
 use self::lanes::Lanes;
 use self::rows::Rows;
@@ -28,6 +28,7 @@ use crate::{
 pub(crate) struct Scratch {
     index: Index,
     rows: Rows,
+    columns: Columns,
     /// Which rows have had no bad value. Empty while none has.
     good: Vec<bool>,
     /// The current column's fields that are not NULL.
@@ -49,6 +50,9 @@ pub(crate) fn read(
     scratch.rows.find(index, layout, block.text());
     (batch.rows, batch.empty_rows) = (scratch.rows.entries.len(), scratch.rows.empty_rows);
 
+    let (separators, entries) = (index.separators.with_slack(), &scratch.rows.entries);
+    dispatch!(level, simd => scratch.columns.transpose(simd, separators, entries, layout.width));
+
     if batch.columns.is_empty() {
         batch.columns = layout.columns().map(|(field, _)| Column::new(field.ty)).collect();
     }
@@ -65,8 +69,7 @@ pub(crate) fn read(
         };
         let grid = Grid {
             padded: heap.padded(),
-            separators: scratch.index.separators.as_slice(),
-            rows: &scratch.rows.entries,
+            columns: &scratch.columns,
             quote: layout.options.dialect.quote.filter(|_| scratch.index.has_quoted_fields),
         };
         let (spans, present) = (&mut scratch.spans, &mut column.present);

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use loadbay_csv::{Dialect, Encoding, NullMarkers, Options};
-use loadbay_schema::Schema;
+use loadbay_schema::{ConversionRules, OnFraction, OnKeyOutOfRange, OnNotANumber, Schema};
 
 use crate::generate::{pick, value};
 use crate::harness::{Case, Event};
@@ -53,6 +53,16 @@ fn options(rng: &mut Rng) -> Options {
         ),
         preserve_control_characters: rng.u8(..4) == 0,
         exact: rng.u8(..4) == 0,
+        skip_empty_rows: rng.bool(),
+        null_words: rng.bool(),
+        rules: ConversionRules {
+            on_fraction: pick(rng, &[OnFraction::Abort, OnFraction::Floor]),
+            on_not_a_number: pick(rng, &[OnNotANumber::Abort, OnNotANumber::Null]),
+            on_key_out_of_range: pick(
+                rng,
+                &[None, None, Some(OnKeyOutOfRange::Clamp), Some(OnKeyOutOfRange::Null)],
+            ),
+        },
         ..Options::default()
     }
 }
@@ -175,6 +185,11 @@ fn floats_are_correctly_rounded() {
         let scaled = (halfway * 5i128.pow(places) + rng.i128(-1..=1)).to_string();
         let (whole, fraction) = scaled.split_at(scaled.len() - places as usize);
         let near_tie = if places == 0 { whole.into() } else { format!("{whole}.{fraction}") };
+        let small = value * 10f64.powi(rng.i32(-30..10));
+        lines.extend([
+            format!("{small:e}"),
+            format!("-{small:.*E}", rng.usize(..19)).replace("E1", "E+1"),
+        ]);
         lines.extend([value.to_string(), format!("{value:.*}", rng.usize(..19)), near_tie]);
     }
     let events =

@@ -34,6 +34,10 @@ pub(crate) fn value(rng: &mut Rng, ty: Type, size: usize) -> String {
         Type::Float64 | Type::Numeric | Type::BigNumeric => {
             let whole = if rng.u8(..4) == 0 { "0".into() } else { digits(rng, size) };
             match size.checked_sub(whole.len()).filter(|&room| room > 0 && rng.u8(..8) > 0) {
+                Some(room) if rng.u8(..4) == 0 => {
+                    let exponent = pick(rng, &["e", "e-", "E+", "e-0"]);
+                    format!("{sign}{whole}.{}{exponent}{}", digits(rng, room), rng.u8(..30))
+                }
                 Some(room) => format!("{sign}{whole}.{}", digits(rng, room)),
                 None => format!("{sign}{whole}"),
             }

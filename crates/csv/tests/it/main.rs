@@ -1,4 +1,5 @@
 mod agreement;
+mod detection;
 mod generate;
 mod harness;
 mod rules;

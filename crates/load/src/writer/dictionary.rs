@@ -59,20 +59,23 @@ impl Dictionary {
         if self.slots.is_empty() {
             self.rebuild(1024);
         }
-        let mut done = 0;
-        while done < keys.len() {
-            let (slots, entries) = (&self.slots[..], &self.keys[..]);
-            for (&key, index) in keys[done..].iter().zip(&mut indices[done..]) {
-                *index = slots[home(key, slots.len())];
-                if entries.get(usize::from(*index)) != Some(&key) {
-                    break;
+        // Without a branch on whether a probe hit, the cache misses of many keys overlap.
+        for (keys, indices) in keys.chunks(64).zip(indices.chunks_mut(64)) {
+            let mut misses = u64::MAX >> (64 - keys.len());
+            if let Some(last) = self.keys.len().checked_sub(1) {
+                let (slots, entries) = (&self.slots[..], &self.keys[..=last]);
+                misses = 0;
+                for (&key, index) in keys.iter().zip(&mut *indices).rev() {
+                    let entry = last.min(slots[home(key, slots.len())].into());
+                    *index = entry as u16;
+                    misses = 2 * misses + u64::from(entries[entry] != key);
                 }
-                done += 1;
             }
-            if let Some(&key) = keys.get(done) {
-                let Some(index) = self.find_or_insert(key) else { return false };
-                indices[done] = index;
-                done += 1;
+            while misses != 0 {
+                let at = misses.trailing_zeros() as usize;
+                let Some(index) = self.find_or_insert(keys[at]) else { return false };
+                indices[at] = index;
+                misses &= misses - 1;
             }
         }
         true
@@ -90,7 +93,7 @@ impl Dictionary {
         }
         self.keys.push(key);
         self.slots[slot] = index as u16;
-        let sparseness = if index < 1024 { 16 } else { 4 };
+        let sparseness = if index < 256 { 16 } else { 4 };
         if self.slots.len() < sparseness * index {
             self.rebuild(2 * self.slots.len());
         }

@@ -47,7 +47,7 @@ impl<'a> TableWriter<'a> {
         let width = schema.fields.len();
         // A wide table needs more room for its dictionaries to pay off, and smaller pages for the
         // unfinished ones to stay in the cache.
-        let row_group_bytes = (width << 18).clamp(16 << 20, 56 << 20);
+        let row_group_bytes = (width << 18).clamp(16 << 20, 40 << 20);
         let page_bytes = ((6 << 20) / width).clamp(1 << 10, 112 << 10);
         let level = Level::new();
         let column = |field: &loadbay_schema::Field| ColumnWriter::new(level, field.ty, page_bytes);

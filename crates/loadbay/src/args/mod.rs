@@ -1,7 +1,9 @@
 //! The grammar of the command line. Each command declares its own flags.
 
 mod path;
+mod read_flags;
 mod schema;
+mod sources;
 mod spelling;
 
 use std::path::PathBuf;
@@ -13,7 +15,9 @@ use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
 use loadbay_schema::names::check_project;
 
 pub(crate) use self::path::{expand_path, refuse_url};
-pub(crate) use self::schema::read_schema;
+pub(crate) use self::read_flags::{ReadFlags, one_of};
+pub(crate) use self::schema::{SchemaTableFlags, read_schema};
+pub(crate) use self::sources::{SourceArgs, Sources};
 use crate::commands::Command;
 use crate::context::DEFAULT_PROJECT;
 use crate::failure::{Failure, Outcome};
@@ -41,7 +45,7 @@ pub(crate) fn examples(lines: &[&str]) -> String {
     next_display_order = 100
 )]
 #[command(after_help = examples(&[
-    "loadbay load hr.staff staff.csv id:INTEGER,name:STRING --skip_leading_rows=1",
+    "loadbay load hr.staff staff.csv",
     "loadbay query 'SELECT COUNT(*) FROM hr.staff'",
     "loadbay help load",
 ]))]

@@ -1,9 +1,10 @@
-//! The SCHEMA argument: a list of columns, or the path of a JSON file.
+//! The SCHEMA argument: a list of columns, or the path of a JSON file or a schema table.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use loadbay_load::parse_schema_table;
 use loadbay_schema::{Error, Schema};
 
 use crate::failure::{Failure, Outcome};
@@ -11,25 +12,45 @@ use crate::failure::{Failure, Outcome};
 /// Room for 10,000 columns with the longest names and descriptions.
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
-pub(crate) fn read_schema(argument: &str) -> Outcome<Schema> {
+#[derive(clap::Args)]
+#[command(rename_all = "snake_case")]
+pub(crate) struct SchemaTableFlags {
+    /// The column of a schema table that holds the names
+    #[arg(long, value_name = "NAME", default_value = "Before")]
+    schema_name_column: String,
+    /// The column of a schema table that holds K (INTEGER), F (FLOAT) or anything else (STRING)
+    #[arg(long, value_name = "NAME", default_value = "Type")]
+    schema_type_column: String,
+}
+
+pub(crate) fn read_schema(argument: &str, flags: &SchemaTableFlags) -> Outcome<Schema> {
     let path = Path::new(argument);
     // No column's name holds a dot or a slash.
     let looks_like_a_path = argument.contains(['.', '/']) && !argument.contains([':', ',']);
     if looks_like_a_path || (path.exists() && !path.is_dir()) {
-        return read_file(path);
+        return read_file(path, flags);
     }
     Schema::parse_inline(argument).map_err(|error| {
         Failure::usage(error).hint("a schema is `name:TYPE,name:TYPE,...` or a JSON file's path")
     })
 }
 
-fn read_file(path: &Path) -> Outcome<Schema> {
+fn read_file(path: &Path, flags: &SchemaTableFlags) -> Outcome<Schema> {
     let name = path.display();
-    let text = File::open(path)
-        .and_then(|file| io::read_to_string(file.take(MAX_FILE_BYTES + 1)))
-        .map_err(|cause| Error::io(format_args!("read the schema file {name}"), &cause))?;
-    if text.len() as u64 > MAX_FILE_BYTES {
+    let unreadable = |cause| Error::io(format_args!("read the schema file {name}"), &cause);
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(unreadable)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(Failure::new(format!("The schema file {name} is larger than 16 MiB")));
     }
-    Schema::parse_json(&text).map_err(|error| Failure::new(format!("{name}: {error}")))
+    let is_json = path.extension().is_some_and(|extension| extension == "json")
+        || matches!(bytes.trim_ascii_start().first(), Some(b'[' | b'{'));
+    if is_json {
+        let text = io::read_to_string(&bytes[..]).map_err(unreadable)?;
+        return Schema::parse_json(&text).map_err(|error| Failure::new(format!("{name}: {error}")));
+    }
+    parse_schema_table(bytes, &flags.schema_name_column, &flags.schema_type_column)
+        .map_err(|error| Failure::usage(format!("{name}: {error}")))
 }

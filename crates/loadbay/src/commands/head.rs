@@ -35,7 +35,7 @@ impl Head {
         let limit = context.format.limit(self.max_rows, DEFAULT_ROWS);
         let start = self.start_row.min(NO_LIMIT);
         // One row more shows whether the table goes on.
-        let mut rows = context.backend.list_rows(&table, start, (limit + 1).min(NO_LIMIT))?;
+        let mut rows = context.backend()?.list_rows(&table, start, (limit + 1).min(NO_LIMIT))?;
         if rows.schema.fields.is_empty() {
             terminal::note(format_args!("table {} has no columns", self.table));
         }

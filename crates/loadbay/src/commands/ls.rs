@@ -41,16 +41,16 @@ impl Ls {
         match name {
             // Every job is the user's own, so `--all` is always in force here.
             _ if self.jobs => {
-                let jobs = context.backend.list_jobs(project, (limit + 1).min(NO_LIMIT))?;
+                let jobs = context.backend()?.list_jobs(project, (limit + 1).min(NO_LIMIT))?;
                 print(context, jobs, limit, format_args!("project {project} has no jobs"))
             }
             Some(name) if !self.datasets && !name.ends_with(':') => {
                 refuse_flags("tables", &[("--all", self.all)])?;
-                let tables = context.backend.list_tables(&context.dataset(name)?)?;
+                let tables = context.backend()?.list_tables(&context.dataset(name)?)?;
                 print(context, tables, limit, format_args!("dataset {name} has no tables"))
             }
             _ => {
-                let mut datasets = context.backend.list_datasets(project)?;
+                let mut datasets = context.backend()?.list_datasets(project)?;
                 datasets.retain(|d| self.all || !d.dataset_reference.dataset_id.starts_with('_'));
                 print(context, datasets, limit, format_args!("project {project} has no datasets"))
             }

@@ -2,7 +2,7 @@ use loadbay_api::{Dataset, Table};
 use loadbay_schema::{DatasetRef, Reason, Result, TableRef};
 
 use super::{expiration_time, milliseconds};
-use crate::args::{examples, read_schema, refuse_flags};
+use crate::args::{SchemaTableFlags, examples, read_schema, refuse_flags};
 use crate::context::{Context, Resource, ResourceArgs};
 use crate::failure::{Failure, Outcome};
 use crate::output::Describe;
@@ -37,6 +37,8 @@ pub(crate) struct Mk {
     /// The same as the SCHEMA argument
     #[arg(long, help_heading = "Tables")]
     schema: Option<String>,
+    #[command(flatten)]
+    schema_table: SchemaTableFlags,
     /// How long the table lives [default: as its dataset says]
     #[arg(long, value_name = "SECONDS", help_heading = "Tables", value_parser = clap::value_parser!(u32).range(1..))]
     expiration: Option<u32>,
@@ -57,7 +59,7 @@ impl Mk {
             &[("--schema", self.schema.is_some()), ("--expiration", self.expiration.is_some())],
         )?;
         let what = format!("dataset {}", context.short(&dataset_reference));
-        let made = context.backend.insert_dataset(&Dataset {
+        let made = context.backend()?.insert_dataset(&Dataset {
             dataset_reference,
             description: self.description.clone(),
             location: self.location.clone(),
@@ -77,10 +79,14 @@ impl Mk {
         )?;
         let what = format!("table {}", context.short(&table_reference));
         let dataset = context.short(&table_reference.dataset());
-        let made = context.backend.insert_table(&Table {
+        let made = context.backend()?.insert_table(&Table {
             table_reference,
             description: self.description.clone(),
-            schema: self.schema.as_deref().map(read_schema).transpose()?,
+            schema: self
+                .schema
+                .as_deref()
+                .map(|text| read_schema(text, &self.schema_table))
+                .transpose()?,
             expiration_time: self.expiration.and_then(expiration_time),
             ..Table::default()
         });

@@ -1,5 +1,7 @@
 //! One module for each command, with its flags and its help.
 
+mod check;
+mod clean;
 mod head;
 mod load;
 mod ls;
@@ -19,6 +21,10 @@ use crate::failure::Outcome;
 pub(crate) enum Command {
     /// Load CSV files into a table
     Load(Box<load::Load>),
+    /// Predict what BigQuery would do with a file, and name every row it would refuse
+    Check(Box<check::Check>),
+    /// Rewrite a file as one that BigQuery loads, repairing what can be repaired
+    Clean(Box<clean::Clean>),
     /// Run a GoogleSQL query
     Query(query::Query),
     /// Create a dataset or a table
@@ -39,9 +45,16 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    /// Whether the warehouse is to change values wherever BigQuery does.
+    pub(crate) fn is_exact(&self) -> bool {
+        matches!(self, Self::Load(load) if load.exact)
+    }
+
     pub(crate) fn run(self, context: &Context) -> Outcome {
         match self {
             Self::Load(command) => command.run(context),
+            Self::Check(command) => command.run(context),
+            Self::Clean(command) => command.run(context),
             Self::Query(command) => command.run(context),
             Self::Mk(command) => command.run(context),
             Self::Ls(command) => command.run(context),

@@ -43,7 +43,7 @@ impl Query {
             query: self.sql()?,
         };
         let rows = with_progress("Querying", |_| {
-            context.backend.query(&context.project_id, &config).and_then(start_rows)
+            context.backend()?.query(&context.project_id, &config).and_then(start_rows)
         });
         let rows = rows.map_err(|error| explain(error, &config.query))?;
         let limit = context.format.limit(self.max_rows, DEFAULT_ROWS);

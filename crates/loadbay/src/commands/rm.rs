@@ -31,23 +31,23 @@ impl Rm {
         refuse_flags("a table", &[("--recursive", self.recursive)])?;
         let what = format!("table {}", context.short(table));
         if !self.force {
-            let rows = context.backend.get_table(table)?.num_rows;
+            let rows = context.backend()?.get_table(table)?.num_rows;
             confirm(&what, rows.unwrap_or(0), "row")?;
         }
-        self.report(&what, context.backend.delete_table(table))
+        self.report(&what, context.backend()?.delete_table(table))
     }
 
     fn remove_dataset(&self, context: &Context, dataset: &DatasetRef) -> Outcome {
         let what = format!("dataset {}", context.short(dataset));
         if !self.force {
-            let tables = context.backend.list_tables(dataset)?.len() as u64;
+            let tables = context.backend()?.list_tables(dataset)?.len() as u64;
             if tables > 0 && !self.recursive {
                 let message = format!("Dataset {dataset} still holds {}", counted(tables, "table"));
                 return Err(Failure::new(message).hint(NOT_EMPTY));
             }
             confirm(&what, tables, "table")?;
         }
-        self.report(&what, context.backend.delete_dataset(dataset, self.recursive))
+        self.report(&what, context.backend()?.delete_dataset(dataset, self.recursive))
     }
 
     fn report(&self, what: &str, removed: Result<()>) -> Outcome {

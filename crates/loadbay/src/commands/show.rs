@@ -31,7 +31,7 @@ impl Show {
     pub(super) fn run(self, context: &Context) -> Outcome {
         if self.job {
             let job = context
-                .backend
+                .backend()?
                 .get_job(&self.job_reference(context))
                 .map_err(Failure::hint_on(Reason::NotFound, "`loadbay ls -j` lists jobs"))?;
             return show_job(context.format, &job);
@@ -39,14 +39,14 @@ impl Show {
         match context.resource(&self.resource)? {
             Resource::Dataset(dataset) => {
                 refuse_flags("a dataset", &[("--schema", self.schema)])?;
-                context.format.show(&context.backend.get_dataset(&dataset)?)
+                context.format.show(&context.backend()?.get_dataset(&dataset)?)
             }
             Resource::Table(table) => self.show_table(context, &table),
         }
     }
 
     fn show_table(&self, context: &Context, table: &TableRef) -> Outcome {
-        let table = context.backend.get_table(table)?;
+        let table = context.backend()?.get_table(table)?;
         let fields = table.schema.as_ref().map_or(&[][..], |schema| &schema.fields);
         if !self.schema {
             context.format.show(&table)?;

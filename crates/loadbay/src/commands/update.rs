@@ -1,7 +1,7 @@
 use loadbay_api::{DatasetPatch, TablePatch};
 
 use super::{expiration_time, milliseconds};
-use crate::args::{examples, read_schema, refuse_flags};
+use crate::args::{SchemaTableFlags, examples, read_schema, refuse_flags};
 use crate::context::{Context, Resource, ResourceArgs};
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
@@ -29,6 +29,8 @@ pub(crate) struct Update {
     /// The same as the SCHEMA argument
     #[arg(long, help_heading = "Tables")]
     schema: Option<String>,
+    #[command(flatten)]
+    schema_table: SchemaTableFlags,
     /// How long the table lives from now, or 0 for ever
     #[arg(long, value_name = "SECONDS", help_heading = "Tables")]
     expiration: Option<u32>,
@@ -36,8 +38,15 @@ pub(crate) struct Update {
 
 impl Update {
     pub(super) fn run(self, context: &Context) -> Outcome {
-        let Self { resource, columns, description, default_table_expiration, schema, expiration } =
-            self;
+        let Self {
+            resource,
+            columns,
+            description,
+            default_table_expiration,
+            schema,
+            schema_table,
+            expiration,
+        } = self;
         let schema = schema.or(columns);
         match context.resource(&resource)? {
             Resource::Dataset(dataset) => {
@@ -47,7 +56,7 @@ impl Update {
                 let default_table_expiration_ms = default_table_expiration.map(milliseconds);
                 let patch = DatasetPatch { description, default_table_expiration_ms };
                 refuse_empty(&patch, "`--description` or `--default_table_expiration`")?;
-                let updated = context.backend.patch_dataset(&dataset, &patch)?;
+                let updated = context.backend()?.patch_dataset(&dataset, &patch)?;
                 terminal::done("Updated", format_args!("dataset {}", context.short(&dataset)));
                 context.format.echo(&updated)
             }
@@ -56,11 +65,14 @@ impl Update {
                 refuse_flags("a table", &flags)?;
                 let patch = TablePatch {
                     description,
-                    schema: schema.as_deref().map(read_schema).transpose()?,
+                    schema: schema
+                        .as_deref()
+                        .map(|text| read_schema(text, &schema_table))
+                        .transpose()?,
                     expiration_time: expiration.map(expiration_time),
                 };
                 refuse_empty(&patch, "a schema, `--description` or `--expiration`")?;
-                let updated = context.backend.patch_table(&table, &patch)?;
+                let updated = context.backend()?.patch_table(&table, &patch)?;
                 terminal::done("Updated", format_args!("table {}", context.short(&table)));
                 context.format.echo(&updated)
             }

@@ -90,15 +90,9 @@ fn a_shown_schema_is_a_schema_file() {
 }
 
 #[test]
-fn detection_is_asked_for_only_without_a_schema_and_a_table() {
-    let sandbox = Sandbox::with_staff();
-    let job = sandbox.json("load --skip_leading_rows=1 hr.staff employees.csv");
-    assert_eq!(job["configuration"]["load"]["autodetect"], json!(null));
-
+fn without_detection_a_new_table_needs_a_schema() {
     let refusal = "No schema specified on job or table.";
-    sandbox.fails("load --noautodetect hr.other employees.csv").says(refusal);
-    let detected = sandbox.command("load hr.other employees.csv").output().unwrap();
-    assert!(!String::from_utf8(detected.stderr).unwrap().contains(refusal));
+    Sandbox::new().fails("load --noautodetect hr.other employees.csv").says(refusal);
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn flags_are_spelled_as_in_bq() {
             "allowJaggedRows": false,
             "allowQuotedNewlines": true,
             "ignoreUnknownValues": false,
-            "loadbay": {"createDataset": true},
+            "loadbay": {"createDataset": true, "detect": true},
         })
     );
 }

@@ -22,7 +22,7 @@ impl Mb {
     pub(super) fn run(self, context: &Context) -> Outcome {
         let name = bucket_name(&self.bucket)?;
         let bucket = Bucket { name, location: self.location, time_created: None };
-        let bucket = context.backend.insert_bucket(&context.project_id, &bucket)?;
+        let bucket = context.backend()?.insert_bucket(&context.project_id, &bucket)?;
         terminal::done("Created", format_args!("bucket {}", bucket.uri()));
         context.format.echo(&bucket)
     }
@@ -45,7 +45,10 @@ impl Rb {
 pub(super) fn remove(context: &Context, name: &str) -> Outcome {
     let uri = StorageUri::new(name, "");
     let hint = format!("`loadbay storage rm -r {uri}` removes it together with its objects");
-    context.backend.delete_bucket(name).map_err(Failure::hint_on(Reason::ResourceInUse, hint))?;
+    context
+        .backend()?
+        .delete_bucket(name)
+        .map_err(Failure::hint_on(Reason::ResourceInUse, hint))?;
     terminal::done("Removed", format_args!("bucket {uri}"));
     Ok(())
 }

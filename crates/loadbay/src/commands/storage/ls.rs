@@ -55,7 +55,7 @@ impl Ls {
     pub(super) fn run(self, context: &Context) -> Outcome {
         let Some(uri) = &self.uri else {
             refuse_flags("the list of buckets", &[("--recursive", self.recursive)])?;
-            let buckets = context.backend.list_buckets(&context.project_id)?;
+            let buckets = context.backend()?.list_buckets(&context.project_id)?;
             if buckets.is_empty() {
                 terminal::note(format_args!("project {} has no buckets", context.project_id));
             }
@@ -78,7 +78,7 @@ impl Ls {
                 .extend(find_objects(context, uri, self.recursive)?.into_iter().map(Entry::from));
         }
         if !self.recursive {
-            let listing = context.backend.list_objects(&as_folder(uri), Some("/"))?;
+            let listing = context.backend()?.list_objects(&as_folder(uri), Some("/"))?;
             entries.extend(listing.items.into_iter().map(Entry::from));
             entries.extend(listing.prefixes.into_iter().map(|prefix| Entry {
                 uri: StorageUri::new(&uri.bucket, prefix).to_string(),

@@ -59,7 +59,7 @@ fn find_objects(context: &Context, uri: &StorageUri, recursive: bool) -> Outcome
     let wildcard = uri.wildcard().map_err(Failure::usage)?;
     let prefix = StorageUri::new(&uri.bucket, wildcard.map_or(&*uri.object, |(prefix, _)| prefix));
     let delimiter = (wildcard.is_none() && !recursive).then_some("/");
-    let mut objects = context.backend.list_objects(&prefix, delimiter)?.items;
+    let mut objects = context.backend()?.list_objects(&prefix, delimiter)?.items;
     let folder = as_folder(uri).object;
     objects.retain(|object| {
         uri.matches(&object.name) || (recursive && object.name.starts_with(&folder))
@@ -74,7 +74,7 @@ fn require_objects(context: &Context, uri: &StorageUri, recursive: bool) -> Outc
         return Ok(objects);
     }
     let folder = as_folder(uri);
-    let inside = context.backend.list_objects(&folder, Some("/"))?;
+    let inside = context.backend()?.list_objects(&folder, Some("/"))?;
     if inside.items.is_empty() && inside.prefixes.is_empty() {
         return Err(Error::not_found(format_args!("URI {uri}")).into());
     }

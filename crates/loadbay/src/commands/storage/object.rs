@@ -57,7 +57,7 @@ impl Rm {
         }
         objects.sort();
         objects.dedup();
-        objects.iter().try_for_each(|object| context.backend.delete_object(object))?;
+        objects.iter().try_for_each(|object| context.backend()?.delete_object(object))?;
         match objects.as_slice() {
             [] if !buckets.is_empty() => {}
             [only] => terminal::done("Removed", only),

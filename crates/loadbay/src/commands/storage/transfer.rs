@@ -75,12 +75,12 @@ pub(super) fn transfer(
     let content: Box<dyn Read> = match from {
         Source::Stdin => Box::new(io::stdin().lock()),
         Source::File(path) => Box::new(File::open(path).map_err(|cause| from.read_error(&cause))?),
-        Source::Object(object) => context.backend.read_object(&object.uri())?.1,
+        Source::Object(object) => context.backend()?.read_object(&object.uri())?.1,
     };
     let mut reader = Reader { source: from, content, progress };
     match to {
         Sink::Stdout => reader.for_each_chunk(print_bytes),
-        Sink::Object(uri) => Ok(context.backend.insert_object(uri, &mut reader).map(drop)?),
+        Sink::Object(uri) => Ok(context.backend()?.insert_object(uri, &mut reader).map(drop)?),
         Sink::File(path) if path.exists() && !path.is_file() => {
             let mut device = File::create(path).map_err(write_failure(path))?;
             reader.for_each_chunk(|chunk| device.write_all(chunk).map_err(Failure::output))

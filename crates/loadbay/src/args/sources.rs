@@ -1,23 +1,64 @@
-//! The SOURCE argument: paths, globs, standard input or `gs://` URIs, joined by commas.
+//! The SOURCE and SCHEMA arguments of the commands that read files.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use loadbay_api::{LocalSource, StorageUri};
-use loadbay_schema::Error;
+use loadbay_schema::{Error, Schema};
 
-use crate::args::expand_path;
+use super::{SchemaTableFlags, expand_path, read_schema};
 use crate::failure::{Failure, Outcome};
 
+const SEVERAL_SOURCES: &str =
+    "to load several files, join them with commas or put the glob in quotes, as in '*.csv'";
+
+#[derive(clap::Args)]
+pub(crate) struct SourceArgs {
+    /// Paths, quoted globs, gs:// URIs or - for standard input, joined by commas; gzip is unpacked
+    pub(crate) source: OsString,
+    /// The columns: name:TYPE,..., a JSON schema file, or a CSV table of K/F/U codes
+    #[arg(value_name = "SCHEMA", conflicts_with = "schema")]
+    columns: Option<String>,
+    // What a shell makes of an unquoted glob, caught to say so.
+    #[arg(hide = true)]
+    surplus: Vec<OsString>,
+    /// The same as the SCHEMA argument
+    #[arg(long)]
+    schema: Option<String>,
+    #[command(flatten)]
+    table_flags: SchemaTableFlags,
+}
+
+impl SourceArgs {
+    pub(crate) fn resolve(&self) -> Outcome<(Sources, Option<Schema>)> {
+        if let Some(surplus) = self.surplus.first() {
+            let message = format!("Unexpected argument `{}`", surplus.display());
+            return Err(Failure::usage(message).hint(SEVERAL_SOURCES));
+        }
+        let argument = self.columns.as_ref().or(self.schema.as_ref());
+        let schema = argument.map(|argument| read_schema(argument, &self.table_flags)).transpose();
+        let extension = self.columns.as_ref().and_then(|argument| Path::new(argument).extension());
+        let schema = match schema {
+            Err(failure)
+                if extension.is_some() && extension == Path::new(&self.source).extension() =>
+            {
+                return Err(failure.hint(SEVERAL_SOURCES));
+            }
+            schema => schema?,
+        };
+        Ok((Sources::resolve(&self.source)?, schema))
+    }
+}
+
 #[derive(Default)]
-pub(super) struct Sources {
-    pub(super) uris: Vec<String>,
-    pub(super) local: Vec<LocalSource>,
+pub(crate) struct Sources {
+    pub(crate) uris: Vec<String>,
+    pub(crate) local: Vec<LocalSource>,
 }
 
 impl Sources {
-    pub(super) fn resolve(argument: &OsStr) -> Outcome<Self> {
+    fn resolve(argument: &OsStr) -> Outcome<Self> {
         let mut sources = Self::default();
         match argument.to_str() {
             // An object's name may hold commas, so only the next `gs://` ends it.
