@@ -65,7 +65,7 @@ pub trait Backend {
 
     /// Creates or replaces an object, whole or not at all.
     fn insert_object(&self, object: &StorageUri, content: &mut dyn Read) -> Result<Object>;
-    fn read_object(&self, object: &StorageUri) -> Result<(Object, Box<dyn Read + '_>)>;
+    fn read_object(&self, object: &StorageUri) -> Result<(Object, Box<dyn Read + Send>)>;
     /// Lists the objects whose names start with `prefix.object`. With a delimiter, those that hold
     /// it after the prefix are rolled up into `prefixes`.
     fn list_objects(&self, prefix: &StorageUri, delimiter: Option<&str>) -> Result<ObjectListing>;

@@ -1,40 +1,72 @@
 //! Where bytes come from, and how the same bytes can be read a second time.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::SystemTime;
 
 use loadbay_csv::{Encoding, Input};
 use loadbay_schema::{Error, Result};
+use same_file::Handle;
 
 /// Somewhere to read a file's bytes from.
-#[derive(Debug, Clone)]
 pub struct Source {
-    /// What errors call it, and where it is. Absent for standard input.
-    file: Option<(String, PathBuf)>,
+    /// What errors call it. Absent for standard input.
+    name: Option<String>,
+    origin: Origin,
+}
+
+enum Origin {
+    File(PathBuf),
+    Stdin,
+    /// The first opening takes the reader.
+    Stream {
+        reader: Mutex<Option<Box<dyn Read + Send>>>,
+        size: u64,
+    },
 }
 
 impl Source {
     /// `name` is a `gs://` URI, or a path as the user typed it.
     pub fn file(name: impl Into<String>, path: PathBuf) -> Self {
-        Self { file: Some((name.into(), path)) }
+        Self { name: Some(name.into()), origin: Origin::File(path) }
     }
 
     pub fn stdin() -> Self {
-        Self { file: None }
+        Self { name: None, origin: Origin::Stdin }
+    }
+
+    /// The `size` bytes that `reader` gives, such as an object's. It serves one run.
+    pub fn stream(name: impl Into<String>, size: u64, reader: Box<dyn Read + Send>) -> Self {
+        let origin = Origin::Stream { reader: Mutex::new(Some(reader)), size };
+        Self { name: Some(name.into()), origin }
     }
 
     pub fn name(&self) -> Option<&str> {
-        self.file.as_ref().map(|(name, _)| name.as_str())
+        self.name.as_deref()
     }
 
     /// Unknown for standard input and pipes.
-    fn size(&self) -> Option<u64> {
-        let metadata = self.file.as_ref()?.1.metadata().ok()?;
-        metadata.is_file().then_some(metadata.len())
+    pub(crate) fn size(&self) -> Option<u64> {
+        match &self.origin {
+            Origin::File(path) => path.metadata().ok().filter(Metadata::is_file).map(|it| it.len()),
+            Origin::Stdin => None,
+            Origin::Stream { size, .. } => Some(*size),
+        }
+    }
+
+    /// Whether writing to `path` would change this source, through a link or a redirection too.
+    pub(crate) fn is_stored_at(&self, path: &Path) -> bool {
+        // Opening a pipe would wait for its other end.
+        let open = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+        let own = match &self.origin {
+            Origin::File(own) => open(own),
+            Origin::Stdin => Handle::stdin().ok(),
+            Origin::Stream { .. } => None,
+        };
+        own.is_some() && own == open(path)
     }
 }
 
@@ -74,6 +106,10 @@ impl<'a> Sources<'a> {
         self.list.len()
     }
 
+    pub(crate) fn list(&self) -> &'a [Source] {
+        self.list
+    }
+
     pub(crate) fn total_bytes(&self) -> Option<u64> {
         self.total_bytes
     }
@@ -105,9 +141,13 @@ impl<'a> Sources<'a> {
             spool.rewind()?;
             return Ok(Box::new(spool));
         }
-        let stream: Box<dyn Read + Send> = match &self.list[index].file {
-            None => Box::new(io::stdin()),
-            Some((_, path)) => {
+        let stream: Box<dyn Read + Send> = match &self.list[index].origin {
+            Origin::Stdin => Box::new(io::stdin()),
+            Origin::Stream { reader, .. } => {
+                let reader = reader.lock().unwrap_or_else(PoisonError::into_inner).take();
+                reader.ok_or_else(|| io::Error::other("the stream has been read already"))?
+            }
+            Origin::File(path) => {
                 let file = File::open(path)?;
                 if file.metadata()?.is_file() {
                     let now = version(&file)?;

@@ -132,7 +132,7 @@ impl Backend for Warehouse {
         buckets::insert_object(&self.store, object, content)
     }
 
-    fn read_object(&self, object: &StorageUri) -> Result<(Object, Box<dyn Read + '_>)> {
+    fn read_object(&self, object: &StorageUri) -> Result<(Object, Box<dyn Read + Send>)> {
         let (found, content) = self.store.open_object(&object.bucket, &object.object)?;
         Ok((buckets::describe_object(&object.bucket, found)?, Box::new(content)))
     }
