@@ -1,0 +1,1 @@
+//! BigQuery's and Cloud Storage's REST APIs.
