@@ -15,6 +15,8 @@ pub struct Batch {
     pub bad_records: Vec<BadRecord>,
     /// Lines of bare delimiters or spaces that were skipped.
     pub empty_rows: usize,
+    /// How many fields each record has that was short and was padded. Noted only in an audit.
+    pub short_rows: Vec<u32>,
     /// For each value that was not stored as written, its row, its column and why.
     pub changes: Vec<(u32, u32, Change)>,
 }
@@ -29,6 +31,10 @@ pub enum Change {
     Floored,
     KeyClamped,
     KeyAsNull,
+    /// Noted only on request.
+    Respelled,
+    /// Noted only in an audit.
+    Lost(crate::bigquery::Loss),
 }
 
 /// Values are held as Parquet holds them, with no gaps for NULLs.

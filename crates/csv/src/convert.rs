@@ -7,6 +7,7 @@ use loadbay_schema::{
     Cause, ConversionRules, Mode, OnFraction, OnKeyOutOfRange, OnNotANumber, Type,
 };
 
+use crate::bigquery::parse_detected;
 use crate::detect::is_null_word;
 use crate::layout::Target;
 use crate::{Change, Evidence, Layout};
@@ -44,12 +45,11 @@ impl Layout {
         evidence: Option<&mut Evidence>,
     ) -> Result<Converted, Cause> {
         let empty_is_null = self.options.null_markers.empty;
-        let is_marker = |content: &[u8]| self.markers.iter().any(|marker| marker == content);
         match cell {
             Cell::Missing if target.fills_missing(empty_is_null) => {
                 self.convert(target, b"", evidence)
             }
-            Cell::Text { content, .. } if !content.is_empty() && !is_marker(content) => {
+            Cell::Text { content, .. } if !content.is_empty() && !self.is_marker(content) => {
                 self.convert(target, content, evidence)
             }
             Cell::Text { content: [], quoted } if !empty_is_null || quoted && target.is_text() => {
@@ -66,8 +66,27 @@ impl Layout {
         content: &[u8],
         evidence: Option<&mut Evidence>,
     ) -> Result<Converted, Cause> {
-        let options = &self.options;
+        if self.options.audits {
+            return self.audit(target, content, evidence);
+        }
         let text = self.decode(content)?;
+        let mut converted = self.convert_text(target, &text, evidence)?;
+        if self.options.marks_respelled
+            && !target.is_text()
+            && target.parser.parse(&text).ok() != converted.value
+        {
+            converted.change.get_or_insert(Change::Respelled);
+        }
+        Ok(converted)
+    }
+
+    pub(crate) fn convert_text(
+        &self,
+        target: &Target,
+        text: &str,
+        evidence: Option<&mut Evidence>,
+    ) -> Result<Converted, Cause> {
+        let options = &self.options;
         let trimmed = text.trim();
         let null_word = options.null_words && is_null_word(trimmed);
         if let Some(evidence) = evidence.filter(|_| !trimmed.is_empty() && !null_word) {
@@ -76,7 +95,7 @@ impl Layout {
 
         let (ty, spelling) = (target.plan.field.ty, target.plan.spelling);
         if !target.is_text() {
-            if content.is_empty() {
+            if text.is_empty() {
                 return Err(Cause::EmptyWithNullMarker {
                     marker: options.null_markers.texts.join(","),
                 });
@@ -89,13 +108,16 @@ impl Layout {
             }
         }
         let parsed = match spelling {
-            Some(spelling) => target.parser.parse_spelled(&text, spelling),
-            None => target.parser.parse(&text),
+            Some(spelling) => target.parser.parse_spelled(text, spelling),
+            None if options.sampled && self.formats.iter().all(|(other, _)| *other != ty) => {
+                parse_detected(&target.parser, ty, text)
+            }
+            None => target.parser.parse(text),
         };
         let converted = match parsed {
             Ok(Value::Int(key)) if ty == Type::Int64 => self.check_key(key.into(), None),
             Ok(value) => Ok(Converted::unchanged(Some(value))),
-            Err(_) if awaits_evidence(target, &text) => {
+            Err(_) if !options.audits && awaits_evidence(target, text) => {
                 return Ok(Converted::changed(None, Change::Deferred));
             }
             Err(detail) if ty.is_number() => {
@@ -108,12 +130,16 @@ impl Layout {
 
     fn decode<'a>(&self, content: &'a [u8]) -> Result<Cow<'a, str>, Cause> {
         let encoding = self.options.encoding;
-        if !self.options.exact {
-            return encoding
-                .decode(content)
-                .ok_or_else(|| Cause::Undecodable { encoding: encoding.name().into() });
+        if self.options.exact {
+            return Ok(self.decode_as_bigquery(content));
         }
-        let mut text = encoding.decode_lossy(content);
+        encoding
+            .decode(content)
+            .ok_or_else(|| Cause::Undecodable { encoding: encoding.name().into() })
+    }
+
+    pub(crate) fn decode_as_bigquery<'a>(&self, content: &'a [u8]) -> Cow<'a, str> {
+        let mut text = self.options.encoding.decode_lossy(content);
         if text.contains("\r\n") {
             text = text.replace("\r\n", "\n").into();
         }
@@ -121,7 +147,7 @@ impl Layout {
         if !self.options.preserve_control_characters && text.contains(blanked) {
             text = text.replace(blanked, " ").into();
         }
-        Ok(text)
+        text
     }
 
     /// What the conversion rules make of text that a column of numbers refused, if they apply.

@@ -3,6 +3,7 @@
 use loadbay_schema::text::{FieldParser, Spelling};
 use loadbay_schema::{Field, Mode, Schema, Type};
 
+use crate::bigquery::STANDARD_TYPES;
 use crate::{Evidence, Options};
 
 /// How to read one column, in whichever file.
@@ -31,11 +32,13 @@ pub struct Layout {
     /// How many fields a record has.
     pub(crate) width: usize,
     /// How many more it may have if they are empty, as when a delimiter ends every line.
-    spare_fields: usize,
+    pub(crate) spare_fields: usize,
     /// The null markers as they appear in a block.
     pub(crate) markers: Vec<Vec<u8>>,
     /// A parser for each type that was given a format.
     pub(crate) formats: Vec<(Type, FieldParser)>,
+    /// In an audit, parsers that between them take all that declared columns take.
+    pub(crate) standard_parsers: Vec<FieldParser>,
 }
 
 /// A column and the field that fills it.
@@ -45,6 +48,8 @@ pub(crate) struct Target {
     /// Absent when the file does not have the column.
     pub(crate) position: Option<usize>,
     pub(crate) parser: FieldParser,
+    /// In an audit, a parser that refuses what the other rounds.
+    pub(crate) strict: Option<FieldParser>,
 }
 
 impl Layout {
@@ -57,6 +62,7 @@ impl Layout {
         let parser = |field: &Field| FieldParser::new(field, &options.formats);
         let target = |(plan, position): (ColumnPlan, _)| Target {
             parser: parser(&plan.field),
+            strict: options.audits.then(|| parser(&plan.field).strict()),
             plan,
             position,
         };
@@ -65,7 +71,10 @@ impl Layout {
         let markers = markers.filter_map(|marker| options.encoding.encode(marker)).collect();
         let formats =
             options.formats.formatted_types().map(|ty| (ty, parser(&Field::new("", ty)))).collect();
-        Self { options, targets, width, spare_fields: 0, markers, formats }
+        let standard = options.formats.formatted_types().chain(STANDARD_TYPES);
+        let standard_parsers =
+            standard.filter(|_| options.audits).map(|ty| parser(&Field::new("", ty))).collect();
+        Self { options, targets, width, spare_fields: 0, markers, formats, standard_parsers }
     }
 
     pub fn by_position(schema: &Schema, options: Options) -> Self {
@@ -91,10 +100,14 @@ impl Layout {
         self.targets.iter().map(|target| (&target.plan.field, target.position))
     }
 
+    pub(crate) fn is_marker(&self, content: &[u8]) -> bool {
+        self.markers.iter().any(|marker| marker == content)
+    }
+
     /// Whether a record, given without its line end, is no row at all. In a file of one column a
     /// blank line is one, since that is how a NULL is written there.
     #[inline]
-    pub(crate) fn skips(&self, record: &[u8]) -> bool {
+    pub fn skips(&self, record: &[u8]) -> bool {
         let is_filler =
             |&byte: &u8| byte == self.options.dialect.delimiter || byte == b' ' || byte == b'\t';
         match self.width {

@@ -15,6 +15,12 @@ pub struct Options {
     pub formats: LoadFormats,
     /// Change values wherever BigQuery does, instead of keeping them or refusing their rows.
     pub exact: bool,
+    /// BigQuery detected the columns, so they take more spellings than declared ones.
+    pub sampled: bool,
+    /// Note each value that `exact` changes.
+    pub audits: bool,
+    /// Note each value that is not written as BigQuery takes it.
+    pub marks_respelled: bool,
 
     /// Skip rows that hold nothing but delimiters and spaces.
     pub skip_empty_rows: bool,

@@ -24,8 +24,8 @@ impl Default for Strategy {
 pub struct Reader {
     strategy: Strategy,
     scratch: vector::Scratch,
-    batch: Batch,
-    evidence: Vec<Option<Evidence>>,
+    pub(crate) batch: Batch,
+    pub(crate) evidence: Vec<Option<Evidence>>,
 }
 
 impl Reader {
@@ -42,6 +42,7 @@ impl Reader {
         (batch.rows, batch.empty_rows) = (0, 0);
         batch.bad_records.clear();
         batch.changes.clear();
+        batch.short_rows.clear();
         match self.strategy {
             Strategy::Vector(level) if block.len <= MAX_VECTOR_BLOCK_BYTES => {
                 vector::read(level, layout, block, scratch, evidence, batch);

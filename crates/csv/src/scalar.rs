@@ -21,6 +21,10 @@ pub(crate) fn read(
             batch.empty_rows += usize::from(!record.bytes.is_empty());
             continue;
         }
+        if layout.options.audits && layout.options.allow_jagged_rows {
+            let found = layout.options.dialect.fields(block.text(), record.bytes.start).count();
+            batch.short_rows.extend((found < layout.width).then_some(found as u32));
+        }
         match read_record(layout, block.text(), record.bytes.start, evidence) {
             Ok(cells) => {
                 for (index, (column, cell)) in batch.columns.iter_mut().zip(cells).enumerate() {

@@ -1,16 +1,30 @@
 //! The columns that a load fills: which they are, how each is read, and where a file has them.
 
 use loadbay_api::{OnMissingColumn, SchemaUpdateOption};
+use loadbay_csv::bigquery::Sample;
 use loadbay_csv::detect::{Doubt, Habits};
+use loadbay_csv::repair::MendingReader;
 use loadbay_csv::{ColumnPlan, Evidence, Input, Layout, Options};
 use loadbay_schema::text::Spelling;
-use loadbay_schema::{Field, Mode, Result, Schema};
+use loadbay_schema::{Field, Mode, Result, Schema, Type};
 
 use crate::naming::{self, NameIndex};
 use crate::plan::{Columns, Load};
 use crate::shape::Shape;
 
-#[derive(Clone)]
+/// The first sample is read a value at a time. Its guess lets kernels read the second.
+const SAMPLE_BYTES: [usize; 2] = [8 << 10, 2 << 20];
+
+/// A column whose spelling is open, and whose type is too unless it is `fixed`.
+fn guessed(field: Field, fixed: bool, options: &Options) -> ColumnPlan {
+    ColumnPlan {
+        evidence: Some(Evidence::new(fixed.then_some(field.ty), options)),
+        spelling: Some(Spelling::default()),
+        field,
+    }
+}
+
+#[derive(Clone, Default)]
 pub(crate) struct ColumnSet {
     pub(crate) plans: Vec<ColumnPlan>,
     /// Columns whose name follows from their type, with their position in the file.
@@ -22,13 +36,12 @@ impl ColumnSet {
     /// `shape` is that of the first file with anything in it.
     pub(crate) fn new(load: &Load, shape: &Shape) -> Result<Self> {
         let options = &load.options;
-        let mut set = Self { plans: Vec::new(), unnamed: Vec::new(), doubts: Vec::new() };
-        let guessed = |field: Field, fixed: bool| ColumnPlan {
-            evidence: Some(Evidence::new(fixed.then_some(field.ty), options)),
-            spelling: Some(Spelling::default()),
-            field,
-        };
+        let mut set = Self::default();
         match &load.columns {
+            Columns::Given(schema) if load.repairs() => {
+                set.plans.extend(schema.fields.iter().map(|it| guessed(it.clone(), true, options)));
+                return Ok(set);
+            }
             Columns::Given(schema) => {
                 let spelling = options.decimal_mark.map(|mark| Spelling { mark, order: None });
                 set.plans.extend(schema.fields.iter().map(|field| ColumnPlan {
@@ -38,7 +51,9 @@ impl ColumnSet {
                 return Ok(set);
             }
             Columns::Table(schema) => {
-                set.plans.extend(schema.fields.iter().map(|field| guessed(field.clone(), true)));
+                set.plans.extend(
+                    schema.fields.iter().map(|field| guessed(field.clone(), true, options)),
+                );
                 let may_add = load
                     .config
                     .schema_update_options
@@ -58,10 +73,53 @@ impl ColumnSet {
             fields.into_iter().enumerate().filter(|&(position, _)| known[position].is_none())
         {
             set.unnamed.extend(field.name.is_empty().then_some((set.plans.len(), position)));
-            set.plans.push(guessed(field, false));
+            set.plans.push(guessed(field, false, options));
         }
         set.name_the_unnamed();
         Ok(set)
+    }
+
+    /// The columns that BigQuery detects. An audit reads on past names that fail the job.
+    pub(crate) fn sampled(load: &Load, sample: &Sample) -> Result<Self> {
+        let header =
+            sample.header.clone().unwrap_or_else(|| vec![String::new(); sample.types.len()]);
+        let fields = match naming::columns_for(&header, load.config.column_name_character_map) {
+            Err(_) if load.options.audits => naming::columns_for(&header, None),
+            fields => fields,
+        };
+        let plan = |(position, (field, &ty)): (usize, (Field, _))| {
+            let name =
+                if field.name.is_empty() { naming::generated(ty, position) } else { field.name };
+            ColumnPlan::declared(&Field::new(name, ty))
+        };
+        let plans = fields?.into_iter().zip(&sample.types).enumerate().map(plan).collect();
+        Ok(Self { plans, ..Self::default() })
+    }
+
+    /// Columns of which nothing is known yet, not even their names.
+    pub(crate) fn unknown(count: usize, options: &Options) -> Self {
+        let plan = guessed(Field::new("", Type::String), false, options);
+        Self { plans: vec![plan; count], ..Self::default() }
+    }
+
+    /// Guesses types and spellings from the rows ahead.
+    pub(crate) fn guess(
+        &mut self,
+        load: &Load,
+        input: &mut Input,
+        lay_out: impl Fn(&Self, &Input) -> Result<Layout>,
+    ) -> Result<()> {
+        for size in SAMPLE_BYTES {
+            if self.is_guess() {
+                let layout = lay_out(self, input)?;
+                let dialect = layout.options().dialect;
+                let (mut reader, mending) = (MendingReader::default(), load.mending(input, &layout)?);
+                reader.read(&layout, mending.as_ref(), &mut input.peek_block(size, dialect)?);
+                self.add_evidence(reader.evidence());
+                self.decide(dialect.delimiter);
+            }
+        }
+        Ok(())
     }
 
     fn name_the_unnamed(&mut self) {

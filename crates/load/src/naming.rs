@@ -70,14 +70,30 @@ fn legal_and_unique(header: &[String]) -> Vec<String> {
 }
 
 fn as_bigquery_names(header: &[String], map: CharacterMap) -> Result<Vec<String>> {
+    bigquery_names(header, map).map(|name| name.map_err(|(_, error)| error)).collect()
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum NameFault {
+    Illegal,
+    Reserved,
+    Duplicate,
+}
+
+/// BigQuery's name for each cell, or its reason to fail the job.
+pub(crate) fn bigquery_names(
+    header: &[String],
+    map: CharacterMap,
+) -> impl Iterator<Item = Result<String, (NameFault, Error)>> {
     let mut taken = HashSet::new();
-    let name_of = |cell: &String| {
+    header.iter().map(move |cell| {
         let name = match map {
             CharacterMap::Strict if cell.chars().all(names::is_column_char) => cell.clone(),
             CharacterMap::Strict => {
-                return Err(Error::invalid_query(format!(
+                let error = Error::invalid_query(format!(
                     "Field name '{cell}' is not supported by the current character map. Please change your field name or use character map V2 to let the system modify the field names."
-                )));
+                ));
+                return Err((NameFault::Illegal, error));
             }
             CharacterMap::V1 => {
                 let name = replace(cell, |character| character.is_ascii_alphanumeric());
@@ -92,13 +108,16 @@ fn as_bigquery_names(header: &[String], map: CharacterMap) -> Result<Vec<String>
         if name.is_empty() {
             return Ok(name);
         }
-        names::check_column(&name)?;
+        if let Err(error) = names::check_column(&name) {
+            let is_reserved = names::reserved_prefix(&name).is_some();
+            return Err((if is_reserved { NameFault::Reserved } else { NameFault::Illegal }, error));
+        }
         if !taken.insert(names::fold(&name)) {
-            return Err(Error::invalid_query(format!("Duplicated field name '{name}'")));
+            let error = Error::invalid_query(format!("Duplicated field name '{name}'"));
+            return Err((NameFault::Duplicate, error));
         }
         Ok(name)
-    };
-    header.iter().map(name_of).collect()
+    })
 }
 
 /// Finds the columns that a header names.

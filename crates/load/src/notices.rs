@@ -16,7 +16,7 @@ pub(crate) fn count(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn list(items: impl IntoIterator<Item = String>) -> Option<String> {
+pub(crate) fn list(items: impl IntoIterator<Item = String>) -> Option<String> {
     let mut items: Vec<_> = items.into_iter().collect();
     if items.len() > MAX_LISTED {
         let more = items.split_off(MAX_LISTED - 1).len();
@@ -79,8 +79,8 @@ pub(crate) fn about_file(
 
 pub(crate) fn about_columns(load: &Load, columns: &ColumnSet) -> Vec<String> {
     let known = match &load.columns {
-        Columns::Given(_) => return Vec::new(),
-        Columns::Table(schema) => schema.fields.len(),
+        Columns::Given(_) if !load.repairs() => return Vec::new(),
+        Columns::Given(schema) | Columns::Table(schema) => schema.fields.len(),
         Columns::Detected => 0,
     };
     let mut notices = Vec::new();
@@ -153,7 +153,7 @@ pub(crate) fn about_changes(schema: &Schema, counts: &[((Change, u32), u64)]) ->
         let total = count(group.iter().map(|(_, count)| count).sum(), "value");
         let key_range = format!("outside the key range 0 to {}", ConversionRules::MAX_KEY);
         let what = match group[0].0.0 {
-            Change::Deferred => return None,
+            Change::Deferred | Change::Respelled | Change::Lost(_) => return None,
             Change::WordAsNull => format!("Read {total} such as NA or NULL as NULL"),
             Change::NotANumberAsNull => format!("Loaded {total} as NULL for not being a number"),
             Change::Floored => format!("Rounded {total} down to an integer"),

@@ -8,6 +8,17 @@ use loadbay_schema::{Error, Result};
 /// The reader's options, with BigQuery's default for each that was not given.
 pub(crate) fn reader_options(config: &LoadConfig, exact: bool) -> Result<Options> {
     let encoding = encoding(config)?.unwrap_or_default();
+    if exact && !encoding.name().starts_with("UTF-") && encoding != Encoding::Latin1 {
+        return Err(Error::invalid(format!(
+            "BigQuery does not read {}, only UTF-8, ISO-8859-1, UTF-16 and UTF-32. `loadbay clean` rewrites a file as UTF-8.",
+            encoding.name()
+        )));
+    }
+    match (config.loadbay.repair == Some(true), &config.loadbay.replace_fffd) {
+        (true, _) if exact => return Err(Error::unsupported("Repairing in an exact load")),
+        (false, Some(_)) => return Err(Error::invalid("replace_fffd needs repair.")),
+        _ => {}
+    }
     let markers = match (&config.null_marker, &config.null_markers) {
         (Some(_), Some(_)) => {
             return Err(Error::invalid(
@@ -34,6 +45,9 @@ pub(crate) fn reader_options(config: &LoadConfig, exact: bool) -> Result<Options
         preserve_control_characters: config.preserve_ascii_control_characters.unwrap_or(false),
         formats,
         exact,
+        sampled: false,
+        audits: false,
+        marks_respelled: false,
         skip_empty_rows: false,
         null_words: false,
         decimal_mark: config.loadbay.decimal_separator,

@@ -1,6 +1,6 @@
 //! Checks a load's options and settles where its columns come from.
 
-use loadbay_api::{ColumnMatch, LoadConfig, WriteDisposition};
+use loadbay_api::{CharacterMap, ColumnMatch, LoadConfig, WriteDisposition};
 use loadbay_csv::Options;
 use loadbay_schema::{Error, Field, Result, Schema};
 
@@ -16,6 +16,8 @@ pub struct Load {
     pub(crate) columns: Columns,
     /// Whether each file's dialect and header are detected where they were not given.
     pub(crate) detects: bool,
+    /// Whether every column is read as STRING.
+    pub(crate) all_strings: bool,
 }
 
 /// Where the columns come from.
@@ -41,13 +43,13 @@ impl Load {
         let autodetect = config.autodetect == Some(true) && config.schema.is_none();
         let asked_to_detect = config.loadbay.detect == Some(true);
         let detects = (autodetect || asked_to_detect) && !exact;
+        let by_default = asked_to_detect && table.is_none() && config.autodetect.is_none();
+        options.sampled = exact && config.schema.is_none() && (autodetect || by_default);
         let replaces_schema =
             autodetect && config.write_disposition == Some(WriteDisposition::WriteTruncate);
         let columns = match (&config.schema, table) {
             (Some(schema), _) => Columns::Given(schema.clone()),
-            (None, _) if exact && (autodetect || asked_to_detect && table.is_none()) => {
-                return Err(Error::unsupported("BigQuery's own schema detection"));
-            }
+            (None, _) if options.sampled => Columns::Detected,
             (None, Some(table)) if !detects => Columns::Given(table.clone()),
             (None, Some(table)) if !replaces_schema => Columns::Table(table.clone()),
             (None, _) if detects && config.autodetect != Some(false) => Columns::Detected,
@@ -56,22 +58,40 @@ impl Load {
 
         if let Columns::Given(schema) = &columns {
             schema.validate()?;
+        }
+        if matches!(columns, Columns::Given(_)) && config.loadbay.repair != Some(true) {
             if options.date_order.is_some() {
                 return Err(Error::invalid(
                     "date_order is for loads without a schema. With one, use date_format.",
                 ));
             }
+        } else if options.sampled {
+            if options.decimal_mark.is_some() || options.date_order.is_some() {
+                return Err(Error::unsupported(
+                    "A decimal separator or a date order with BigQuery's own detection",
+                ));
+            }
+            options.allow_jagged_rows = true;
         } else {
             options.skip_empty_rows = true;
             options.null_words = config.null_marker.is_none() && config.null_markers.is_none();
         }
-        let has_header = config.skip_leading_rows.map_or(detects, |rows| rows > 0);
+        let has_header =
+            config.skip_leading_rows.map_or(detects || options.sampled, |rows| rows > 0);
         if config.source_column_match == Some(ColumnMatch::Name) && !has_header {
             return Err(Error::invalid(
                 "Matching columns by name needs a header: skip_leading_rows must be at least 1.",
             ));
         }
-        Ok(Self { config: config.clone(), options, columns, detects })
+        let mut config = config.clone();
+        if exact {
+            // BigQuery takes no hint from a byte order mark.
+            config.encoding.get_or_insert_with(|| options.encoding.name().into());
+        }
+        if options.sampled {
+            config.column_name_character_map.get_or_insert(CharacterMap::Strict);
+        }
+        Ok(Self { config, options, columns, detects, all_strings: false })
     }
 
     /// The schema of the rows, when it is known before they are read.
@@ -79,7 +99,13 @@ impl Load {
         if let Columns::Given(schema) = &self.columns { Some(schema) } else { None }
     }
 
+    /// An audit reports what is too large for BigQuery, and reads it all the same.
+    pub(crate) fn enforces_limits(&self) -> bool {
+        self.options.exact && !self.options.audits
+    }
+
     pub(crate) fn name_index<'a>(&self, columns: impl IntoIterator<Item = &'a Field>) -> NameIndex {
-        NameIndex::new(columns, self.detects, self.config.column_name_character_map)
+        let loose = self.detects || self.options.sampled;
+        NameIndex::new(columns, loose, self.config.column_name_character_map)
     }
 }

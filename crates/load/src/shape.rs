@@ -1,7 +1,9 @@
 //! Reads what precedes a file's rows: titles, skipped rows and the header.
 
 use loadbay_api::ColumnMatch;
+use loadbay_csv::bigquery::Sample;
 use loadbay_csv::detect::{Given, Header, Sniffed, sniff};
+use loadbay_csv::repair::{Repairs, take_header};
 use loadbay_csv::{Dialect, Input, MAX_RECORD_BYTES, RawField};
 use loadbay_schema::Result;
 
@@ -22,6 +24,10 @@ pub(crate) struct Shape {
     pub(crate) sniffed: Option<Sniffed>,
     /// The line on which the table starts, with its header if it has one.
     pub(crate) first_line: u64,
+    /// The last row that was skipped, as written, whether or not it names the columns.
+    pub(crate) skipped: Option<Vec<u8>>,
+    /// What the header needed.
+    pub(crate) repairs: Repairs,
 }
 
 impl Shape {
@@ -31,20 +37,9 @@ impl Shape {
         input: &mut Input,
         names: Option<(usize, &NameIndex)>,
     ) -> Result<Self> {
-        let (config, mut dialect) = (&load.config, load.options.dialect);
-        let skip = config.skip_leading_rows;
-        dialect.quoted_newlines |= load.detects && config.allow_quoted_newlines.is_none();
-        for _ in 1..skip.unwrap_or(0) {
-            if input.take_row_to_skip(dialect)?.is_none() {
-                break;
-            }
-        }
-        let mut shape =
-            Self { dialect, header: None, by_name: false, sniffed: None, first_line: 0 };
+        let (config, skip) = (&load.config, load.config.skip_leading_rows);
+        let mut shape = Self::at_table(load, input, load.options.dialect)?;
         let mut skips_row = skip.is_some_and(|rows| rows > 0);
-        if !skips_row {
-            input.skip_blank_lines()?;
-        }
 
         let asked_by_name = config.source_column_match == Some(ColumnMatch::Name);
         let mut is_header = asked_by_name;
@@ -59,24 +54,87 @@ impl Shape {
             shape.sniffed = Some(sniffed);
         }
         shape.first_line = input.line();
-        let encoding = input.encoding();
-        if skips_row && let Some(row) = input.take_row_to_skip(shape.dialect)?.filter(|_| is_header)
-        {
-            let name = |field: RawField| encoding.decode(&field.content_or_bytes(row)).map(String::from);
-            let header = shape.dialect.fields(row, 0).take(10_001).map(name).collect::<Option<_>>();
-            let undecodable = format!(
-                "The header is not valid {}. Give the file's encoding with --encoding.; line_number: {}",
-                encoding.name(),
-                shape.first_line
-            );
-            shape.header = Some(header.ok_or_else(|| input.error(&undecodable))?);
-            shape.by_name = config
-                .source_column_match
-                .map_or(!matches!(load.columns, Columns::Given(_)), |given| {
-                    given == ColumnMatch::Name
-                });
+        if skips_row {
+            shape.skip_row(load, input, is_header)?;
         }
         Ok(shape)
+    }
+
+    /// Like [`Self::read`], for the file that BigQuery's detection looks at.
+    pub(crate) fn sample(load: &Load, input: &mut Input) -> Result<(Self, Sample)> {
+        let config = &load.config;
+        let shape = Self::at_table(load, input, load.options.dialect)?;
+        let finds_header = config.skip_leading_rows != Some(0);
+        let sample =
+            Sample::take(input, &load.options, config.field_delimiter.is_none(), finds_header)?;
+        Ok((shape.following(load, input, &sample)?, sample))
+    }
+
+    /// Like [`Self::read`], for the files that BigQuery takes to be like the one it looked at.
+    pub(crate) fn like(load: &Load, input: &mut Input, sample: &Sample) -> Result<Self> {
+        let mut shape =
+            Self::at_table(load, input, sample.dialect)?.following(load, input, sample)?;
+        let same = |header: &[String]| {
+            let cells = header.iter().map(String::as_str).chain(std::iter::repeat(""));
+            header.len() <= sample.types.len()
+                && sample.header.iter().flatten().zip(cells).all(|(name, cell)| name == cell)
+        };
+        let is_positional = load.config.source_column_match == Some(ColumnMatch::Position);
+        shape.by_name = !is_positional && shape.header.as_ref().is_some_and(|header| !same(header));
+        Ok(shape)
+    }
+
+    fn following(mut self, load: &Load, input: &mut Input, sample: &Sample) -> Result<Self> {
+        self.dialect = sample.dialect;
+        let has_header = sample.header.is_some();
+        if has_header || load.config.skip_leading_rows.is_some_and(|rows| rows > 0) {
+            self.skip_row(load, input, has_header)?;
+        }
+        Ok(Self { by_name: false, ..self })
+    }
+
+    /// Consumes what is above the row that may be a header.
+    fn at_table(load: &Load, input: &mut Input, mut dialect: Dialect) -> Result<Self> {
+        dialect.quoted_newlines |= load.detects && load.config.allow_quoted_newlines.is_none();
+        if let Some(quote) = dialect.quote.filter(|_| load.options.exact) {
+            input.let_mark_hide(quote)?;
+        }
+        let skip = load.config.skip_leading_rows.unwrap_or(0);
+        for _ in 1..skip {
+            if input.take_row_to_skip(dialect)?.is_none() {
+                break;
+            }
+        }
+        if skip == 0 {
+            input.skip_blank_lines()?;
+        }
+        let first_line = input.line();
+        Ok(Self { dialect, header: None, by_name: false, sniffed: None, first_line, skipped: None, repairs: Repairs::default() })
+    }
+
+    fn skip_row(&mut self, load: &Load, input: &mut Input, is_header: bool) -> Result<()> {
+        self.skipped = match self.sniffed.as_ref().filter(|_| is_header && load.repairs()) {
+            Some(sniffed) => Some(take_header(input, sniffed, &load.options, &mut self.repairs)?),
+            None => input.take_row_to_skip(self.dialect)?.map(Vec::from),
+        };
+        let Some(row) = self.skipped.as_deref().filter(|_| is_header) else { return Ok(()) };
+        let encoding = input.encoding();
+        let name = |field: RawField| match &field.content_or_bytes(row) {
+            content if load.options.exact => Some(encoding.decode_lossy(content).into_owned()),
+            content => encoding.decode(content).map(String::from),
+        };
+        let header = self.dialect.fields(row, 0).take(10_001).map(name).collect::<Option<_>>();
+        let undecodable = format!(
+            "The header is not valid {}. Give the file's encoding with --encoding.; line_number: {}",
+            encoding.name(),
+            self.first_line
+        );
+        self.header = Some(header.ok_or_else(|| input.error(&undecodable))?);
+        self.by_name = match load.config.source_column_match {
+            Some(given) => given == ColumnMatch::Name,
+            None => !matches!(load.columns, Columns::Given(_)),
+        };
+        Ok(())
     }
 
     /// How many fields the file's rows have, not counting empty ones that end every line.
@@ -104,6 +162,23 @@ impl Shape {
     }
 }
 
+/// Enough of what is ahead to show a dialect, and whether that is all there is.
+pub(crate) fn head(input: &mut Input) -> Result<(&[u8], bool)> {
+    let mut size = SAMPLE_BYTES;
+    loop {
+        let text = input.peek(size + 1)?;
+        let lines = text[..size.min(text.len())].split(|&byte| byte == b'\n' || byte == b'\r');
+        if text.len() <= size
+            || lines.filter(|line| !line.is_empty()).nth(20).is_some()
+            || size > MAX_RECORD_BYTES / 32
+        {
+            let text = input.peek(size + 1)?;
+            return Ok((&text[..size.min(text.len())], text.len() <= size));
+        }
+        size *= 4;
+    }
+}
+
 /// `skips_row` says that the first row is skipped whatever it holds.
 fn look(
     load: &Load,
@@ -120,19 +195,7 @@ fn look(
         at_table: config.skip_leading_rows.is_some(),
         columns: names.map(|(width, _)| (width, &count_named as _)),
     };
-    let mut size = SAMPLE_BYTES;
-    let (sample, complete) = loop {
-        let text = input.peek(size + 1)?;
-        let lines = text[..size.min(text.len())].split(|&byte| byte == b'\n' || byte == b'\r');
-        if text.len() <= size
-            || lines.filter(|line| !line.is_empty()).nth(20).is_some()
-            || size > MAX_RECORD_BYTES / 32
-        {
-            let text = input.peek(size + 1)?;
-            break (&text[..size.min(text.len())], text.len() <= size);
-        }
-        size *= 4;
-    };
+    let (sample, complete) = head(input)?;
     let sniffed = sniff(sample, complete, encoding, given);
     if !skips_row || sniffed.first_row.len() > 1 {
         return Ok(sniffed);

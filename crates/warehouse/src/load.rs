@@ -1,5 +1,7 @@
 //! Load jobs: from the request to the one commit that holds the rows, their table and the record.
 
+use std::path::Path;
+
 use loadbay_api::{
     CreateDisposition, Job, LoadConfig, LocalSource, Progress, StorageUri, WriteDisposition,
 };
@@ -56,11 +58,18 @@ impl<'a> Request<'a> {
         Ok(Self { store, config, uris, local, location, plan })
     }
 
-    pub(crate) fn run(self, project_id: &str, progress: &Progress) -> Result<Job> {
+    pub(crate) fn run(self, project_id: &str, rejects: Option<&Path>, progress: &Progress) -> Result<Job> {
         let (location, configuration) = (self.location.clone(), self.config.clone().into());
         let (mut job, work) = jobs::start(self.store, project_id, Some(location), configuration)?;
-        if let Err(failure) = self.attempt(&work, &mut job, progress) {
+        if let Err(failure) = self.attempt(&work, &mut job, rejects, progress) {
+            let detected = self.plan.schema().is_none() && self.config.autodetect == Some(true);
+            let blames_detection = detected && failure.message.starts_with(schema_change::MISMATCH);
             jobs::conclude(&mut job, Some(failure), self.store.now());
+            if blames_detection {
+                let advice = "It looks like you are appending to an existing table with autodetect \
+                              enabled. Disabling autodetect may resolve this.";
+                job.status.errors.insert(1, Error::invalid(advice));
+            }
             // If the record cannot be written either, the first failure is the one to tell, and
             // history shows the job as interrupted.
             let _ = work.finish(&jobs::record(&job)?);
@@ -68,7 +77,7 @@ impl<'a> Request<'a> {
         Ok(job)
     }
 
-    fn attempt(&self, work: &Work, job: &mut Job, progress: &Progress) -> Result<()> {
+    fn attempt(&self, work: &Work, job: &mut Job, rejects: Option<&Path>, progress: &Progress) -> Result<()> {
         let mut sources = work.read(|catalog| {
             Destination::find(catalog, self.config)?.admit(catalog, self.plan.schema())?;
             sources::expand(catalog, &self.uris)
@@ -78,7 +87,7 @@ impl<'a> Request<'a> {
             LocalSource::Stdin => Source::stdin(),
         }));
 
-        let outcome = self.plan.run(&sources, &|| work.new_table_file(), progress);
+        let outcome = self.plan.run(&sources, rejects, &|| work.new_table_file(), progress);
         job.statistics.loadbay = Some(outcome.report);
         let loaded = outcome.result?;
         work.commit(|commit| {

@@ -6,6 +6,8 @@ use loadbay_api::SchemaUpdateOption;
 use loadbay_schema::{Error, Field, Mode, Result, Schema, names};
 use loadbay_store::Table;
 
+pub(crate) const MISMATCH: &str = "Provided Schema does not match Table";
+
 /// The table's schema once it has taken rows of the schema `rows`. New columns go last.
 pub(crate) fn merge(
     table: &Table,
@@ -130,5 +132,5 @@ fn missing(table: &Table, column: &Field) -> Error {
 }
 
 fn mismatch(table: &Table, detail: &str) -> Error {
-    Error::invalid(format!("Provided Schema does not match Table {}. {detail}", table.reference))
+    Error::invalid(format!("{MISMATCH} {}. {detail}", table.reference))
 }

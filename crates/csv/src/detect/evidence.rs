@@ -62,6 +62,8 @@ impl BoolWords {
 /// Things seen in a column that bear on what its values mean.
 mod seen {
     pub(super) const VALUE: u16 = 1;
+    /// In an audit, a value that BigQuery takes only as text until it is rewritten.
+    pub(super) const REWRITING: u16 = 1 << 15;
     /// A value that is one number with a decimal point and another with a decimal comma.
     pub(super) const TWO_NUMBERS: u16 = 1 << 1;
     pub(super) const COMMA: u16 = 1 << 2;
@@ -163,6 +165,15 @@ impl Evidence {
 
     pub fn is_fixed(&self) -> bool {
         self.fixed.is_some()
+    }
+
+    /// Whether an audit saw a value that BigQuery takes only as text until it is rewritten.
+    pub fn needs_rewriting(&self) -> bool {
+        self.seen & seen::REWRITING != 0
+    }
+
+    pub(crate) fn note_rewriting(&mut self) {
+        self.seen |= seen::REWRITING;
     }
 
     /// Whether any value could still change the decision.

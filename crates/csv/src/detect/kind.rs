@@ -5,7 +5,7 @@ use loadbay_schema::text::{DateOrder, DecimalMark, SpelledMoment, SpelledNumber}
 use super::{BoolWords, is_null_word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Blank,
     Bool,
     Number,
@@ -16,7 +16,7 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    pub(super) fn of(cell: &str) -> Self {
+    pub(crate) fn of(cell: &str) -> Self {
         let cell = cell.trim();
         let digits = cell.bytes().filter(u8::is_ascii_digit).count();
         let is_number = |mark| SpelledNumber::read(cell, mark).is_some();
@@ -35,6 +35,7 @@ impl Kind {
             Self::Moment
         } else if digits >= 3 && 2 * digits >= cell.len()
             || cell.contains("://")
+            || cell.starts_with("0x")
             || is_address(cell)
         {
             Self::Datum
@@ -43,7 +44,7 @@ impl Kind {
         }
     }
 
-    pub(super) fn is_typed(self) -> bool {
+    pub(crate) fn is_typed(self) -> bool {
         matches!(self, Self::Bool | Self::Number | Self::Moment)
     }
 }

@@ -1,5 +1,6 @@
 //! A source as a stream of blocks of whole records.
 
+mod broken;
 mod cut;
 mod encoding;
 
@@ -13,7 +14,7 @@ pub(crate) use self::cut::count_line_ends;
 use self::cut::last_record_start;
 pub use self::encoding::Encoding;
 use crate::record::is_line_end;
-use crate::{Dialect, Heap, Quoting, RawField};
+use crate::{Dialect, Heap, Layout, Quoting, RawField};
 
 /// BigQuery's limit. It also bounds the memory that an unclosed quote can take.
 pub const MAX_RECORD_BYTES: usize = 100 << 20;
@@ -32,6 +33,7 @@ pub struct Block {
     pub line: u64,
     /// Where the block starts in the uncompressed, transcoded file.
     pub offset: u64,
+    line_ends: u64,
 }
 
 impl Block {
@@ -43,6 +45,27 @@ impl Block {
     pub fn heap(&self) -> &Heap {
         &self.heap
     }
+
+    pub(crate) fn lines(&self) -> u64 {
+        self.line_ends + u64::from(self.text().last().is_some_and(|&byte| !is_line_end(byte)))
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.heap.clear();
+        (self.len, self.line_ends) = (0, 0);
+    }
+
+    /// Appends a record and a line end.
+    pub(crate) fn push_record(&mut self, record: &[u8]) {
+        self.heap.push(record);
+        self.heap.push(b"\n");
+        self.len = self.heap.len();
+    }
+
+    /// Brings [`Self::lines`] up to date with the text.
+    pub(crate) fn count_lines(&mut self) {
+        self.line_ends = count_line_ends(self.text());
+    }
 }
 
 pub struct Input {
@@ -50,12 +73,15 @@ pub struct Input {
     reader: Box<dyn Read + Send>,
     encoding: Encoding,
     compressed: bool,
+    marked: bool,
     /// Text that was read and not yet handed out starts at `pending[taken]`.
     pending: Vec<u8>,
     taken: usize,
     at_end: bool,
     line: u64,
     offset: u64,
+    /// What a sound record is, if the others are going to be mended.
+    mended_to: Option<Layout>,
 }
 
 impl Input {
@@ -70,11 +96,13 @@ impl Input {
             reader: file,
             encoding: Encoding::Utf8,
             compressed: false,
+            marked: false,
             pending: Vec::new(),
             taken: 0,
             at_end: false,
             line: 1,
             offset: 0,
+            mended_to: None,
         };
         if input.peek(4)?.starts_with(GZIP_MAGIC) {
             input.compressed = true;
@@ -84,6 +112,7 @@ impl Input {
         input.encoding = encoding;
         input.wrap(|file| encoding.transcode(file));
         if input.peek(4)?.starts_with(BYTE_ORDER_MARK) {
+            input.marked = true;
             input.skip(BYTE_ORDER_MARK.len());
         }
         Ok(input)
@@ -115,6 +144,20 @@ impl Input {
 
     pub fn is_compressed(&self) -> bool {
         self.compressed
+    }
+
+    pub fn had_byte_order_mark(&self) -> bool {
+        self.marked
+    }
+
+    /// Puts a UTF-8 byte order mark back if `quote` follows it, since in BigQuery the mark keeps
+    /// that quote from opening a field. Nothing may have been consumed yet.
+    pub fn let_mark_hide(&mut self, quote: u8) -> Result<()> {
+        if self.marked && self.encoding == Encoding::Utf8 && self.peek(1)?.first() == Some(&quote) {
+            self.pending.splice(..self.taken, BYTE_ORDER_MARK.iter().copied());
+            (self.taken, self.offset) = (0, 0);
+        }
+        Ok(())
     }
 
     /// The text ahead, without consuming it: at least `wanted` bytes, unless the file ends first.
@@ -182,6 +225,11 @@ impl Input {
         Ok(())
     }
 
+    /// From now on, blocks are cut with care around records that do not fit `layout`.
+    pub(crate) fn expect_broken_records(&mut self, layout: Layout) {
+        self.mended_to = Some(layout);
+    }
+
     /// Whether every block has been handed out.
     pub fn is_finished(&self) -> bool {
         self.at_end && self.taken == self.pending.len()
@@ -192,7 +240,8 @@ impl Input {
         let consumed = self.fill(block, size, dialect)?;
         self.put_back(&block.heap.as_slice()[consumed..]);
         block.heap.truncate(block.len);
-        self.line += count_line_ends(block.text());
+        block.count_lines();
+        self.line += block.line_ends;
         self.offset += consumed as u64;
         Ok(())
     }
@@ -203,6 +252,7 @@ impl Input {
         self.fill(&mut block, size, dialect)?;
         self.put_back(block.heap.as_slice());
         block.heap.truncate(block.len);
+        block.count_lines();
         Ok(block)
     }
 
@@ -217,15 +267,25 @@ impl Input {
             let text = block.heap.as_slice();
             // Cutting only in front of text keeps a CRLF whole, and tells blank lines between
             // rows from those that end the file.
-            block.len = text.iter().rposition(|&byte| !is_line_end(byte)).map_or(0, |at| at + 1);
-            if self.is_finished() {
+            block.len = without_line_ends(text).len();
+            let (records, is_full) = (&text[..block.len], text.len() > MAX_RECORD_BYTES + 2);
+            let layout = self.mended_to.as_ref();
+            let is_final = is_full || self.is_finished();
+            let after_stray = layout
+                .filter(|_| text.len() > size)
+                .and_then(|layout| broken::after_stray_quote(records, layout, is_final));
+            if after_stray.is_none() && self.is_finished() {
                 return Ok(text.len());
             }
-            if let Some(start) = last_record_start(&text[..block.len], dialect) {
-                block.len = start;
-                return Ok(start);
+            let cut = after_stray.or_else(|| {
+                let cut = last_record_start(records, dialect)?;
+                Some(layout.map_or(cut, |layout| broken::after_sound_record(records, cut, layout)))
+            });
+            if let Some(cut) = cut {
+                block.len = cut;
+                return Ok(cut);
             }
-            if text.len() > MAX_RECORD_BYTES + 2 {
+            if is_full {
                 return Err(self.too_long(text, dialect));
             }
             wanted = text.len().min(MAX_RECORD_BYTES + 3 - text.len());
@@ -286,4 +346,8 @@ impl Input {
             self.offset
         ))
     }
+}
+
+fn without_line_ends(text: &[u8]) -> &[u8] {
+    &text[..text.iter().rposition(|&byte| !is_line_end(byte)).map_or(0, |at| at + 1)]
 }

@@ -49,6 +49,7 @@ pub(crate) fn read(
     dispatch!(level, simd => index.build(simd, padded, block.len, layout.options.dialect));
     scratch.rows.find(index, layout, block.text());
     (batch.rows, batch.empty_rows) = (scratch.rows.entries.len(), scratch.rows.empty_rows);
+    batch.short_rows.append(&mut scratch.rows.short_rows);
 
     let (separators, entries) = (index.separators.with_slack(), &scratch.rows.entries);
     dispatch!(level, simd => scratch.columns.transpose(simd, separators, entries, layout.width));
@@ -83,7 +84,8 @@ pub(crate) fn read(
             scratch.pick_undecided_text(target, longest, verbatim, observed, heap);
         } else {
             let spelling = target.plan.spelling.unwrap_or_default();
-            let limits = evidence.map_or(Limits::NONE, |evidence| evidence.limits(spelling));
+            let mut limits = evidence.map_or(Limits::NONE, |evidence| evidence.limits(spelling));
+            limits.round_trip |= layout.options.audits && target.plan.field.ty == Type::Float64;
             let undecided = &mut scratch.undecided;
             let lanes = &mut Lanes { padded: heap.padded(), spans, longest, undecided };
             kernel::convert(level, layout, target, limits, lanes, &mut column.values);
@@ -102,10 +104,10 @@ fn is_verbatim(layout: &Layout, text: &[u8]) -> bool {
     let options = &layout.options;
     let splits_characters = !options.dialect.delimiter.is_ascii()
         || options.dialect.quote.is_some_and(|quote| !quote.is_ascii());
-    let rewritten = options.exact
-        && text
-            .iter()
-            .fold(false, |found, &byte| found | (byte == b'\r') | is_blanked_control(byte));
+    let quoted_returns = options.dialect.quoted_newlines;
+    let is_rewritten = |byte: u8| (byte == b'\r') & quoted_returns | is_blanked_control(byte);
+    let rewritten = options.exact && text.iter().fold(false, |found, &byte| found | is_rewritten(byte))
+        || options.audits && memchr::memmem::find(text, "\u{FFFD}".as_bytes()).is_some();
     !splits_characters && !rewritten && options.encoding.is_utf8_already(text)
 }
 

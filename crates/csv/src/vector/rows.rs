@@ -10,6 +10,8 @@ pub(super) struct Rows {
     /// Where the records start that could not be split into the layout's fields.
     pub(super) malformed: Vec<u32>,
     pub(super) empty_rows: usize,
+    /// In an audit, how many fields each padded row has.
+    pub(super) short_rows: Vec<u32>,
 }
 
 impl Rows {
@@ -44,6 +46,7 @@ impl Rows {
             } else if found >= layout.width {
                 self.entries.push(entry as u32);
             } else {
+                self.short_rows.extend(layout.options.audits.then_some(found as u32));
                 // A padded copy of a short row. Repeating its end gives fields of length -1.
                 self.entries.push(positions.len() as u32);
                 for field in 0..=layout.width {

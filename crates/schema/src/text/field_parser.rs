@@ -37,6 +37,12 @@ impl FieldParser {
         }
     }
 
+    /// The same parser, but refusing what BigQuery would round or drop.
+    #[must_use]
+    pub fn strict(self) -> Self {
+        Self { exact: false, ..self }
+    }
+
     /// Whether plain text, numbers, dates and times mean just what they say, with no format, zone
     /// or parameter to apply. Never so for BYTES and JSON, which are not stored as written.
     pub fn reads_standard_form(&self) -> bool {

@@ -10,7 +10,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use loadbay_api::{Backend, Job};
 use loadbay_schema::{Error, Schema, Type};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, cells, config, dataset, schema, table};
@@ -31,8 +31,9 @@ struct Case {
     load: Value,
     /// What BigQuery does, if that is known.
     bigquery: Option<Expected>,
-    /// What Loadbay does without `exact`, where that differs.
-    default: Option<Expected>,
+    /// What Loadbay does without `exact`, where that differs. `null` leaves it open.
+    #[serde(default, deserialize_with = "present")]
+    default: Option<Option<Expected>>,
 }
 
 #[derive(Deserialize)]
@@ -53,18 +54,29 @@ struct Expected {
     rows: Vec<Vec<Value>>,
 }
 
-#[test]
-fn loads_with_a_schema_meet_the_default_expectations() {
-    run_cases(false, |case| case.load.get("autodetect").is_none());
+/// Tells a `null` from an absent key.
+fn present<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Option<Expected>>, D::Error> {
+    Option::deserialize(json).map(Some)
 }
 
-fn run_cases(exact: bool, select: impl Fn(&Case) -> bool) {
+#[test]
+fn loads_meet_the_default_expectations() {
+    run_cases(false);
+}
+
+#[test]
+fn exact_loads_do_as_bigquery_does() {
+    run_cases(true);
+}
+
+fn run_cases(exact: bool) {
     let cases =
         include_str!("../data/loads.jsonl").lines().map(|line| serde_json::from_str(line).unwrap());
     let (mut run, mut failures) = (0, Vec::new());
-    for case in cases.filter(select) {
-        let default = case.default.as_ref().filter(|_| !exact);
-        let Some(expected) = default.or(case.bigquery.as_ref()) else { continue };
+    for case in cases {
+        let Case { default, bigquery, .. } = &case;
+        let expected = default.as_ref().filter(|_| !exact).unwrap_or(bigquery);
+        let Some(expected) = expected else { continue };
         run += 1;
         if let Err(fault) = check(&Fixture::with_exact(exact), &case, expected) {
             failures.push(format!("{}: {fault}", case.name));
