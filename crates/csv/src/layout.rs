@@ -107,7 +107,7 @@ impl Layout {
     /// Whether a record, given without its line end, is no row at all. In a file of one column a
     /// blank line is one, since that is how a NULL is written there.
     #[inline]
-    pub fn skips(&self, record: &[u8]) -> bool {
+    pub(crate) fn skips(&self, record: &[u8]) -> bool {
         let is_filler =
             |&byte: &u8| byte == self.options.dialect.delimiter || byte == b' ' || byte == b'\t';
         match self.width {

@@ -53,16 +53,21 @@ impl Layout {
         self.standard_parsers.iter().any(|parser| parser.parse(text).is_ok())
     }
 
-    /// For each column of the record at `start`, what BigQuery would lose of its value or why it
+    /// For each column of the record at `start`, what BigQuery would lose of its value and why it
     /// would refuse it. A reader tells only of the first that is refused.
-    pub fn audit_record(&self, text: &[u8], start: usize) -> Vec<Result<Option<Loss>, Cause>> {
+    pub fn audit_record(&self, text: &[u8], start: usize) -> Vec<(Option<Loss>, Option<Cause>)> {
         let fields = Vec::from_iter(self.options.dialect.fields(text, start).take(self.width));
+        let of_text = |field: &RawField| {
+            let content = field.content(text);
+            Loss::of_text(&content, &self.decode_as_bigquery(&content), &self.options)
+        };
         let audit = |target: &Target| {
-            let Some(position) = target.position else { return Ok(None) };
-            Ok(match self.read_field(target, fields.get(position), text)?.change {
-                Some(Change::Lost(loss)) => Some(loss),
-                _ => None,
-            })
+            let Some(position) = target.position else { return (None, None) };
+            match self.read_field(target, fields.get(position), text) {
+                Ok(Converted { change: Some(Change::Lost(loss)), .. }) => (Some(loss), None),
+                Ok(_) => (None, None),
+                Err(cause) => (fields.get(position).and_then(of_text), Some(cause)),
+            }
         };
         self.loaded_targets().map(audit).collect()
     }
@@ -101,19 +106,24 @@ impl Layout {
         Some(first..=gaps.next_back().unwrap_or(first) + missing - 1)
     }
 
-    /// Points at a field of the record at `start`, or at its end, so that
-    /// [`BadRecord::describe`] can show a record that is not bad.
-    pub fn point_at(&self, text: &[u8], start: usize, position: usize, cause: Cause) -> BadRecord {
+    /// Points at a field of the record at `start`, at its end if it has no such field, or at all
+    /// of it, so that [`BadRecord::describe`] can show a record that is not bad.
+    pub fn point_at(
+        &self,
+        text: &[u8],
+        start: usize,
+        position: Option<usize>,
+        cause: Cause,
+    ) -> BadRecord {
         let dialect = self.options.dialect;
         let bytes = dialect.record_at(text, start).bytes;
-        let field = dialect.fields(text, start).nth(position);
-        let fault = Fault {
-            bytes: field.as_ref().map_or(bytes.end..bytes.end, |field| field.bytes.clone()),
-            position: Some(position),
-            field,
-            cause,
+        let field = position.and_then(|position| dialect.fields(text, start).nth(position));
+        let marked = match (&field, position) {
+            (Some(field), _) => field.bytes.clone(),
+            (None, Some(_)) => bytes.end..bytes.end,
+            (None, None) => bytes.clone(),
         };
-        BadRecord { bytes, rows_before: 0, fault }
+        BadRecord { bytes, rows_before: 0, fault: Fault { cause, position, field, bytes: marked } }
     }
 
     fn loaded_targets(&self) -> impl Iterator<Item = &Target> {

@@ -1,5 +1,7 @@
 //! The ways in which BigQuery loads a value as something other than what the file says.
 
+use std::fmt;
+
 use loadbay_schema::Type;
 use loadbay_schema::text::{DecimalMark, FieldParser, SpelledNumber, Value};
 
@@ -12,10 +14,8 @@ const MAX_FLOAT_DIGITS: usize = 17;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Loss {
-    /// Bytes become U+FFFD.
     Undecodable,
     ControlCharacter,
-    /// It becomes LF.
     QuotedCrlf,
     /// The file itself holds U+FFFD, so the loss came before the load.
     ReplacementCharacter,
@@ -23,14 +23,28 @@ pub enum Loss {
     /// The `+` of what looks like a phone number.
     PlusSign,
     Hexadecimal,
-    /// More than a float holds.
     Digits,
-    /// Digits beyond microseconds, or a leap second.
     TimePrecision,
-    /// To the scale of a NUMERIC(P, S).
     Rounding,
-    /// A repeated key, or a number's digits.
     Json,
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Undecodable => "Bytes that the encoding cannot decode become U+FFFD.",
+            Self::ControlCharacter => "Each control character becomes a space.",
+            Self::QuotedCrlf => "A CRLF inside quotes becomes LF.",
+            Self::ReplacementCharacter => "U+FFFD stands for text that an earlier program lost.",
+            Self::LeadingZeros => "The leading zeros are lost.",
+            Self::PlusSign => "The plus sign is lost.",
+            Self::Hexadecimal => "The code is stored as the number that it spells in hexadecimal.",
+            Self::Digits => "FLOAT64 cannot hold all of these digits.",
+            Self::TimePrecision => "Digits beyond microseconds and leap seconds are lost.",
+            Self::Rounding => "The number is rounded to the column's scale.",
+            Self::Json => "A repeated key is dropped, or a number is rounded.",
+        })
+    }
 }
 
 impl Loss {
@@ -68,7 +82,7 @@ impl Loss {
                 lost.then_some(Self::TimePrecision)
             }
             Type::Json => strict.parse(text).is_err().then_some(Self::Json),
-            Type::String | Type::Bytes | Type::Bool | Type::Date => None,
+            _ => None,
         }
     }
 

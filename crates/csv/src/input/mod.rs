@@ -33,6 +33,8 @@ pub struct Block {
     pub line: u64,
     /// Where the block starts in the uncompressed, transcoded file.
     pub offset: u64,
+    /// Why a load would have ended here. See [`Input::read_past_open_quotes`].
+    pub overrun: Option<Error>,
     line_ends: u64,
 }
 
@@ -46,7 +48,7 @@ impl Block {
         &self.heap
     }
 
-    pub(crate) fn lines(&self) -> u64 {
+    pub fn lines(&self) -> u64 {
         self.line_ends + u64::from(self.text().last().is_some_and(|&byte| !is_line_end(byte)))
     }
 
@@ -74,6 +76,7 @@ pub struct Input {
     encoding: Encoding,
     compressed: bool,
     marked: bool,
+    reads_past_open_quotes: bool,
     /// Text that was read and not yet handed out starts at `pending[taken]`.
     pending: Vec<u8>,
     taken: usize,
@@ -97,6 +100,7 @@ impl Input {
             encoding: Encoding::Utf8,
             compressed: false,
             marked: false,
+            reads_past_open_quotes: false,
             pending: Vec::new(),
             taken: 0,
             at_end: false,
@@ -144,6 +148,12 @@ impl Input {
 
     pub fn is_compressed(&self) -> bool {
         self.compressed
+    }
+
+    /// From here on, a quote that is still open at the limit of a record's size ends with its line,
+    /// in a block that holds the error.
+    pub fn read_past_open_quotes(&mut self) {
+        self.reads_past_open_quotes = true;
     }
 
     pub fn had_byte_order_mark(&self) -> bool {
@@ -286,7 +296,16 @@ impl Input {
                 return Ok(cut);
             }
             if is_full {
-                return Err(self.too_long(text, dialect));
+                let error = self.too_long(text, dialect);
+                let open = dialect.fields(text, 0).find(|field| field.quoting == Quoting::Unclosed);
+                let cut =
+                    open.map(|open| Dialect::default().record_at(text, open.bytes.start).next);
+                let Some(cut) = cut.filter(|&cut| self.reads_past_open_quotes && cut < text.len())
+                else {
+                    return Err(error);
+                };
+                (block.len, block.overrun) = (cut, Some(error));
+                return Ok(cut);
             }
             wanted = text.len().min(MAX_RECORD_BYTES + 3 - text.len());
         }
