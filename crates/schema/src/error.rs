@@ -22,8 +22,11 @@ pub enum Reason {
     InvalidQuery,
     NotFound,
     Duplicate,
+    /// A precondition or a policy does not hold.
+    ConditionNotMet,
     ResourceInUse,
     ResourcesExceeded,
+    RateLimitExceeded,
     NotImplemented,
     Stopped,
     /// The disk or the operating system failed.

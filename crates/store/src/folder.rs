@@ -15,6 +15,7 @@ const LOCKS: &str = "locks";
 
 /// The catalog knows a file by its path within the folder, such as `tables/x.parquet`, so that the
 /// folder can be moved.
+#[derive(Clone)]
 pub(crate) struct Folder {
     root: PathBuf,
 }

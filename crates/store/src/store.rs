@@ -15,10 +15,11 @@ pub fn system_clock() -> Clock {
     Arc::new(|| SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64))
 }
 
-/// An open data folder.
+/// An open data folder. Clones share its connections.
+#[derive(Clone)]
 pub struct Store {
     pub(crate) folder: Folder,
-    database: Database,
+    database: Arc<Database>,
     clock: Clock,
 }
 
@@ -26,7 +27,7 @@ impl Store {
     /// Opens the folder, creating or migrating it if need be, and sweeps it.
     pub fn open(path: &Path, clock: Clock) -> Result<Self> {
         let folder = Folder::new(path)?;
-        let store = Self { database: Database::open(&folder)?, folder, clock };
+        let store = Self { database: Database::open(&folder)?.into(), folder, clock };
         store.try_sweep();
         Ok(store)
     }

@@ -4,6 +4,7 @@
 //! it. So a row whose lock is free belongs to dead work, and a crash strands no lock file: a row
 //! that was not committed leaves its id, and with it the file, to the next.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -21,7 +22,7 @@ use crate::{NewJob, Store};
 /// While this lives, no file that it can see or has written is swept. Dropping it removes the
 /// files that it did not commit, and marks its job as interrupted unless that is finished.
 pub struct Work<'a> {
-    store: &'a Store,
+    store: Cow<'a, Store>,
     id: i64,
     /// Taken when the work ends.
     lock: Option<File>,
@@ -37,27 +38,36 @@ pub struct Work<'a> {
 impl Store {
     /// Starts work that changes nothing, so power loss may forget its job.
     pub fn start_reading(&self, job: Option<NewJob>) -> Result<Work<'_>> {
-        self.start(Access::Unflushed, job)
+        Self::start(Cow::Borrowed(self), Access::Unflushed, job)
     }
 
     /// Starts work that may write files. It is flushed first, so that they can always be traced.
     pub fn start_writing(&self, job: Option<NewJob>) -> Result<Work<'_>> {
-        self.start(Access::Flushed, job)
+        Self::start(Cow::Borrowed(self), Access::Flushed, job)
     }
 
-    fn start(&self, access: Access, job: Option<NewJob>) -> Result<Work<'_>> {
+    /// Starts work that writes files but reads none, so it may idle without holding up a sweep.
+    pub(crate) fn start_detached(&self) -> Result<Work<'static>> {
+        let work = Self::start(Cow::Owned(self.clone()), Access::Flushed, None)?;
+        self.transaction(Access::Unflushed, |catalog| {
+            catalog.execute("UPDATE work SET snapshot = NULL WHERE id = ?1", params![work.id])
+        })?;
+        Ok(work)
+    }
+
+    fn start<'a>(store: Cow<'a, Self>, access: Access, job: Option<NewJob>) -> Result<Work<'a>> {
         let file_prefix = Uuid::new_v4().simple().to_string();
-        let (id, lock, snapshot, started) = self.transaction(access, |catalog| {
+        let (id, lock, snapshot, started) = store.transaction(access, |catalog| {
             let job_id = job.map(|job| catalog.start_job(job)).transpose()?;
             let snapshot = catalog.newest_snapshot()?;
             let id = catalog.insert(
                 "INSERT INTO work (snapshot, job_id, file_prefix) VALUES (?1, ?2, ?3)",
                 params![snapshot, job_id, (access == Access::Flushed).then_some(&file_prefix)],
             )?;
-            Ok((id, folder::lock(&self.folder.lock_path(id))?, snapshot, catalog.now))
+            Ok((id, folder::lock(&store.folder.lock_path(id))?, snapshot, catalog.now))
         })?;
         Ok(Work {
-            store: self,
+            store,
             id,
             lock: Some(lock),
             access,
@@ -142,6 +152,16 @@ impl Work<'_> {
             .commit(|commit| change(commit).inspect(|_| self.in_doubt.store(true, Relaxed)))?;
         self.in_doubt.store(false, Relaxed);
         Ok(value)
+    }
+
+    /// Whether anyone has asked for the work's job to stop.
+    pub fn is_cancel_requested(&self) -> Result<bool> {
+        self.store.read(|catalog| catalog.is_cancel_requested(self.id))
+    }
+
+    /// Replaces the record of the work's job while it runs.
+    pub fn update_job(&self, record: &str) -> Result<()> {
+        self.store.transaction(Access::Unflushed, |catalog| catalog.update_job(self.id, record))
     }
 
     /// Finishes the work's job as part of a commit.

@@ -6,29 +6,35 @@ use loadbay_api::{
     Backend, Bucket, Dataset, DatasetPatch, Job, JobReference, LoadConfig, LocalSource, Object,
     ObjectListing, Progress, QueryConfig, Rows, StorageUri, Table, TablePatch,
 };
+use loadbay_load::Source;
 use loadbay_schema::{DatasetRef, Result, TableRef};
 use loadbay_sql::Engine;
-use loadbay_store::{Clock, Store, system_clock};
+use loadbay_store::{Clock, JobFilter, Store, system_clock};
 
+use crate::queue::Queue;
 use crate::{buckets, datasets, jobs, load, query, rows, tables};
 
 pub struct Settings {
     /// Behave as BigQuery does, even where it changes values.
     pub exact: bool,
+    /// Where buckets and datasets may be created, and jobs run. Empty means anywhere.
+    pub allowed_locations: Vec<String>,
     pub clock: Clock,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { exact: false, clock: system_clock() }
+        Self { exact: false, allowed_locations: Vec::new(), clock: system_clock() }
     }
 }
 
 pub struct Warehouse {
-    store: Store,
-    exact: bool,
+    pub(crate) store: Store,
+    pub(crate) allowed_locations: Vec<String>,
+    pub(crate) exact: bool,
+    pub(crate) queue: Queue,
     /// Started by the first query, since nothing else needs its threads.
-    engine: OnceLock<Result<Engine>>,
+    pub(crate) engine: OnceLock<Result<Engine>>,
 }
 
 impl Warehouse {
@@ -39,13 +45,14 @@ impl Warehouse {
 
     pub fn open_with(folder: impl AsRef<Path>, settings: Settings) -> Result<Self> {
         let store = Store::open(folder.as_ref(), settings.clock)?;
-        Ok(Self { store, exact: settings.exact, engine: OnceLock::new() })
+        let Settings { exact, allowed_locations, .. } = settings;
+        Ok(Self { store, allowed_locations, exact, queue: Queue::default(), engine: OnceLock::new() })
     }
 }
 
 impl Backend for Warehouse {
     fn insert_dataset(&self, dataset: &Dataset) -> Result<Dataset> {
-        datasets::insert(&self.store, dataset)
+        datasets::insert(self, dataset)
     }
 
     fn get_dataset(&self, dataset: &DatasetRef) -> Result<Dataset> {
@@ -58,7 +65,7 @@ impl Backend for Warehouse {
     }
 
     fn patch_dataset(&self, dataset: &DatasetRef, patch: &DatasetPatch) -> Result<Dataset> {
-        datasets::patch(&self.store, dataset, patch)
+        self.update_dataset(dataset, |old| Ok(datasets::patched(old, patch.clone())))
     }
 
     fn delete_dataset(&self, dataset: &DatasetRef, delete_contents: bool) -> Result<()> {
@@ -70,7 +77,7 @@ impl Backend for Warehouse {
     }
 
     fn get_table(&self, table: &TableRef) -> Result<Table> {
-        self.store.read(|catalog| tables::describe(catalog, catalog.table(table)?))
+        self.store.read(|catalog| tables::get(catalog, table))
     }
 
     fn list_tables(&self, dataset: &DatasetRef) -> Result<Vec<Table>> {
@@ -81,11 +88,11 @@ impl Backend for Warehouse {
     }
 
     fn patch_table(&self, table: &TableRef, patch: &TablePatch) -> Result<Table> {
-        tables::patch(&self.store, table, patch)
+        self.update_table(table, |old| Ok(tables::patched(old, patch.clone())))
     }
 
     fn delete_table(&self, table: &TableRef) -> Result<()> {
-        self.store.write(|commit| commit.drop_table(commit.table(table)?))
+        self.store.write(|commit| tables::delete(commit, table))
     }
 
     fn list_rows(&self, table: &TableRef, start_row: u64, max_rows: u64) -> Result<Rows<'_>> {
@@ -94,25 +101,31 @@ impl Backend for Warehouse {
 
     fn load(
         &self,
-        project_id: &str,
+        job: &JobReference,
         config: &LoadConfig,
         local: &[LocalSource],
+        rejects: Option<&Path>,
         progress: &Progress,
     ) -> Result<Job> {
-        load::Request::check(&self.store, config, local, self.exact)?.run(project_id, progress)
+        let job = self.new_job(job, config.clone().into())?;
+        let local = local.iter().map(Source::from).collect();
+        load::Request::check(self, job, config, local)?.run(rejects, progress, &mut |_| {})
     }
 
     fn query(&self, project_id: &str, config: &QueryConfig) -> Result<Rows<'_>> {
-        let engine = self.engine.get_or_init(Engine::new).as_ref().map_err(Clone::clone)?;
-        query::start(&self.store, engine, project_id, config)
+        query::stream(self, project_id, config)
     }
 
     fn get_job(&self, job: &JobReference) -> Result<Job> {
-        jobs::get(&self.store, job)
+        jobs::get(self, job)
+    }
+
+    fn cancel_job(&self, job: &JobReference) -> Result<Job> {
+        jobs::cancel(self, job)
     }
 
     fn list_jobs(&self, project_id: &str, max_results: u64) -> Result<Vec<Job>> {
-        self.store.jobs(project_id, max_results)?.into_iter().map(jobs::describe).collect()
+        self.find_jobs(project_id, JobFilter::default(), max_results)
     }
 
     fn insert_bucket(&self, project_id: &str, bucket: &Bucket) -> Result<Bucket> {

@@ -6,13 +6,24 @@
 mod backend;
 mod buckets;
 mod checks;
+mod copy;
 mod datasets;
+mod destination;
 mod jobs;
 mod load;
+mod locations;
+mod objects;
+mod parameters;
 mod query;
+mod queue;
+mod results;
 mod rows;
+mod run;
 mod schema_change;
 mod sources;
 mod tables;
 
 pub use backend::{Settings, Warehouse};
+pub use loadbay_store::Upload;
+pub use loadbay_store::JobFilter;
+pub use results::holds_results;

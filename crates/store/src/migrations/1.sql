@@ -14,8 +14,7 @@ CREATE TABLE dataset (
     project TEXT NOT NULL,
     name TEXT NOT NULL,
     location TEXT NOT NULL,
-    description TEXT,
-    default_table_expiration INTEGER,
+    options TEXT NOT NULL, -- JSON
     created INTEGER NOT NULL,
     modified INTEGER NOT NULL,
     begin_snapshot INTEGER NOT NULL,
@@ -27,7 +26,7 @@ CREATE TABLE user_table (
     id INTEGER PRIMARY KEY,
     dataset_id INTEGER NOT NULL REFERENCES dataset,
     name TEXT NOT NULL,
-    description TEXT,
+    options TEXT NOT NULL, -- JSON
     expires INTEGER,
     last_column_id INTEGER NOT NULL DEFAULT 0,
     created INTEGER NOT NULL,
@@ -90,7 +89,8 @@ CREATE TABLE job (
     id INTEGER PRIMARY KEY, -- orders the history
     project TEXT NOT NULL,
     name TEXT NOT NULL,
-    state TEXT NOT NULL, -- running, done or interrupted
+    state TEXT NOT NULL, -- running, done, interrupted or deleted
+    cancel_requested INTEGER NOT NULL DEFAULT 0,
     created INTEGER NOT NULL,
     ended INTEGER,
     record TEXT NOT NULL
@@ -98,9 +98,21 @@ CREATE TABLE job (
 CREATE UNIQUE INDEX job_by_name ON job (project, name);
 CREATE INDEX job_by_project ON job (project);
 
+CREATE TABLE small_result (
+    name TEXT NOT NULL, -- project:dataset.table
+    location TEXT NOT NULL,
+    schema TEXT NOT NULL, -- JSON
+    row_count INTEGER NOT NULL,
+    created INTEGER NOT NULL,
+    expires INTEGER NOT NULL,
+    content BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX small_result_by_name ON small_result (name);
+CREATE INDEX small_result_by_expiration ON small_result (expires);
+
 CREATE TABLE work (
     id INTEGER PRIMARY KEY AUTOINCREMENT, -- names the lock file
-    snapshot INTEGER NOT NULL, -- no file of this snapshot or a later one is swept
+    snapshot INTEGER, -- no file of this snapshot or a later one is swept; NULL if it reads none
     job_id INTEGER,
     file_prefix TEXT -- starts the name of each file that the work writes; NULL if it only reads
 ) STRICT;

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-use loadbay_api::{Backend, Bucket, Dataset, Job, LoadConfig, Progress, Rows, StorageUri, Table};
+use loadbay_api::{JobReference, Backend, Bucket, Dataset, Job, LoadConfig, Progress, Rows, StorageUri, Table};
 use loadbay_schema::text::{value_at, write_value};
 use loadbay_schema::{DatasetRef, Result, Schema, TableRef};
 use loadbay_warehouse::{Settings, Warehouse};
@@ -28,7 +28,8 @@ impl Fixture {
     pub(crate) fn with_exact(exact: bool) -> Self {
         let (directory, time) = (TempDir::new().unwrap(), Arc::new(AtomicI64::new(START)));
         let shared = Arc::clone(&time);
-        let settings = Settings { exact, clock: Arc::new(move || shared.load(Relaxed)) };
+        let clock = Arc::new(move || shared.load(Relaxed));
+        let settings = Settings { exact, clock, ..Settings::default() };
         let warehouse = Warehouse::open_with(directory.path().join("data"), settings).unwrap();
         warehouse
             .insert_dataset(&Dataset { dataset_reference: dataset(), ..Dataset::default() })
@@ -56,7 +57,7 @@ impl Fixture {
     }
 
     pub(crate) fn submit(&self, config: &LoadConfig) -> Result<Job> {
-        self.warehouse.load("p", config, &[], &Progress::default())
+        self.warehouse.load(&JobReference::in_project("p"), config, &[], None, &Progress::default())
     }
 
     /// Loads `csv` from the bucket, and returns the job, failed or not.
