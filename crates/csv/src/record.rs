@@ -42,6 +42,17 @@ pub struct Record {
     pub next: usize,
 }
 
+impl Record {
+    pub(crate) fn new(text: &[u8], bytes: Range<usize>) -> Self {
+        let line_end = match text[bytes.end..] {
+            [b'\r', b'\n', ..] => 2,
+            [] => 0,
+            _ => 1,
+        };
+        Self { next: bytes.end + line_end, bytes }
+    }
+}
+
 pub(crate) fn is_line_end(byte: u8) -> bool {
     byte == b'\n' || byte == b'\r'
 }
@@ -87,12 +98,24 @@ impl Dialect {
 
     pub fn record_at(self, text: &[u8], start: usize) -> Record {
         let end = self.fields(text, start).last().map_or(start, |field| field.bytes.end);
-        let line_end = match text[end..] {
-            [b'\r', b'\n', ..] => 2,
-            [] => 0,
-            _ => 1,
+        Record::new(text, start..end)
+    }
+
+    /// The line that starts at `start`, whatever quotes it holds.
+    pub(crate) fn line_at(text: &[u8], start: usize) -> Record {
+        let len = memchr::memchr2(b'\n', b'\r', &text[start..]);
+        Record::new(text, start..len.map_or(text.len(), |len| start + len))
+    }
+
+    /// The fields of one line, taking as text each opening quote that would be a fault.
+    pub(crate) fn forgiving_fields(self, line: &[u8]) -> impl Iterator<Item = RawField> {
+        let at = move |start| match self.field_at(line, start) {
+            field if field.is_sound() => field,
+            _ => Self { quote: None, ..self }.field_at(line, start),
         };
-        Record { bytes: start..end, next: end + line_end }
+        std::iter::successors(Some(at(0)), move |RawField { bytes, .. }| {
+            (line.get(bytes.end) == Some(&self.delimiter)).then(|| at(bytes.end + 1))
+        })
     }
 
     /// Every record of `text`, blank lines included.
@@ -103,6 +126,10 @@ impl Dialect {
 }
 
 impl RawField {
+    pub(crate) fn is_sound(&self) -> bool {
+        matches!(self.quoting, Quoting::None | Quoting::Closed)
+    }
+
     /// The field's text without its quoting or, after a quoting fault, just as it was written.
     pub fn content_or_bytes<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
         match self.quoting {

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use loadbay_api::{LoadReport, LoadStatistics, Progress};
-use loadbay_csv::{Batch, Block};
+use loadbay_csv::Layout;
+use loadbay_csv::repair::Rows;
 use loadbay_schema::{Result, Schema, StoredFile};
 
 use crate::pass::{self, Sink};
@@ -12,7 +13,7 @@ use crate::reading::Reading;
 use crate::source::Sources;
 use crate::tally::Tally;
 use crate::writer::TableWriter;
-use crate::{Load, Source, notices, options};
+use crate::{Load, RejectsFile, Source, notices, options};
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -30,45 +31,49 @@ pub struct Loaded {
 
 impl Load {
     /// Writes and flushes Parquet files at the paths that `new_file` hands out. The caller
-    /// flushes their folder, and deletes those that it does not commit.
+    /// flushes their folder, and deletes those that it does not commit. Bad records go to
+    /// `rejects`, whether or not they fail the load.
     pub fn run(
         &self,
         sources: &[Source],
+        rejects: Option<&Path>,
         new_file: &(dyn Fn() -> PathBuf + Sync),
         progress: &Progress,
     ) -> Outcome {
         let mut report = LoadReport::default();
-        let result = self.write_files(sources, new_file, progress, &mut report);
+        let result = self.write_files(sources, rejects, new_file, progress, &mut report);
         Outcome { result, report }
     }
 
     fn write_files(
         &self,
         sources: &[Source],
+        rejects: Option<&Path>,
         new_file: &(dyn Fn() -> PathBuf + Sync),
         progress: &Progress,
         report: &mut LoadReport,
     ) -> Result<Loaded> {
-        let may_read_twice = !matches!(self.columns, Columns::Given(_));
+        let may_read_twice = self.repairs() || !matches!(self.columns, Columns::Given(_));
         let spool_folder =
             may_read_twice.then(|| new_file().parent().map(Path::to_owned)).flatten();
         let encoding = options::encoding(&self.config)?;
         let mut reading = Reading::new(self, Sources::new(sources, encoding, spool_folder))?;
 
-        let (tally, writers) = loop {
-            let mut tally = Tally::new(self.config.max_bad_records.unwrap_or(0));
+        let (mut tally, writers) = loop {
+            let rejects = rejects.map(|path| RejectsFile::create(path, sources)).transpose()?;
+            let mut tally = Tally::new(self.config.max_bad_records.unwrap_or(0), rejects);
             let schema = reading.columns.schema();
-            let pass = pass::run(&mut reading, &mut tally, progress, || {
-                TableWriter::new(&schema, new_file)
-            });
+            let new_sink = || TableWriter::new(&schema, new_file);
+            let pass = pass::run(&mut reading, &mut tally, progress, new_sink, Ok);
             if let Some(writers) = pass.transpose() {
                 break (tally, writers);
             }
         };
         let schema = reading.columns.schema();
-        let verdict = tally.verdict();
+        let (verdict, rejects) = (tally.verdict(), tally.take_rejects());
         *report = tally.into_report(notices::about_columns(self, &reading.columns), &schema);
         let files: Vec<_> = writers?.into_iter().flat_map(TableWriter::into_files).collect();
+        rejects.map(RejectsFile::commit).transpose()?;
         verdict?;
 
         let columns = files.iter().flat_map(|file| &file.columns);
@@ -84,8 +89,10 @@ impl Load {
 }
 
 impl Sink for TableWriter<'_> {
-    fn write(&mut self, batch: &Batch, block: &Block) -> Result<()> {
-        self.write(batch, block.heap())
+    type Piece = ();
+
+    fn write(&mut self, _: &Layout, rows: &Rows<'_>) -> Result<()> {
+        self.write(rows.batch, rows.block.heap())
     }
 
     fn finish(&mut self) -> Result<()> {

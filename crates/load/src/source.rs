@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::SystemTime;
 
+use loadbay_api::LocalSource;
 use loadbay_csv::{Encoding, Input};
 use loadbay_schema::{Error, Result};
 use same_file::Handle;
@@ -34,6 +35,11 @@ impl Source {
         Self { name: Some(name.into()), origin: Origin::File(path) }
     }
 
+    /// The data that came with a job. Like standard input, it has no name.
+    pub fn upload(path: PathBuf) -> Self {
+        Self { name: None, origin: Origin::File(path) }
+    }
+
     pub fn stdin() -> Self {
         Self { name: None, origin: Origin::Stdin }
     }
@@ -49,7 +55,7 @@ impl Source {
     }
 
     /// Unknown for standard input and pipes.
-    pub(crate) fn size(&self) -> Option<u64> {
+    pub fn size(&self) -> Option<u64> {
         match &self.origin {
             Origin::File(path) => path.metadata().ok().filter(Metadata::is_file).map(|it| it.len()),
             Origin::Stdin => None,
@@ -67,6 +73,15 @@ impl Source {
             Origin::Stream { .. } => None,
         };
         own.is_some() && own == open(path)
+    }
+}
+
+impl From<&LocalSource> for Source {
+    fn from(source: &LocalSource) -> Self {
+        match source {
+            LocalSource::File(path) => Self::file(path.to_string_lossy(), path.clone()),
+            LocalSource::Stdin => Self::stdin(),
+        }
     }
 }
 

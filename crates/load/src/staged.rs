@@ -1,18 +1,20 @@
 //! A user's output file, which takes its name only when it is whole.
 
 use std::fs::{self, File};
-use std::io::{self, Seek, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use loadbay_schema::{Error, Result};
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use crate::Source;
 
 /// Dropping it leaves whatever had the name before.
 pub(crate) struct StagedFile {
     path: PathBuf,
-    temporary: NamedTempFile,
+    temporary: TempPath,
+    /// Absent once closed.
+    file: Option<File>,
 }
 
 impl StagedFile {
@@ -39,22 +41,42 @@ impl StagedFile {
             }
             Ok(temporary)
         };
-        let temporary = create().map_err(|cause| write_error(path, &cause))?;
-        Ok(Self { path: path.to_owned(), temporary })
+        let (file, temporary) = create().map_err(|cause| write_error(path, &cause))?.into_parts();
+        Ok(Self { path: path.to_owned(), temporary, file: Some(file) })
+    }
+
+    /// The file that `path` would replace, under one name for all of its names.
+    pub(crate) fn place(path: &Path) -> Option<PathBuf> {
+        resolve(path).ok().filter(|_| !is_device(path))
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Frees the temporary name for a writer that creates its own file.
+    pub(crate) fn vacate(&self) -> Result<PathBuf> {
+        fs::remove_file(&self.temporary).map_err(|cause| write_error(&self.path, &cause))?;
+        Ok(self.temporary.to_path_buf())
+    }
+
+    /// Ends the writing, so that many files can wait for their names.
+    pub(crate) fn close(&mut self) {
+        self.file = None;
     }
 
     pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.temporary.as_file().write_all(bytes).map_err(|cause| write_error(&self.path, &cause))
+        let file = self.file.as_mut().expect("the file is open");
+        file.write_all(bytes).map_err(|cause| write_error(&self.path, &cause))
     }
 
     pub(crate) fn commit(self) -> Result<()> {
-        let Self { path, mut temporary } = self;
+        let Self { path, temporary, .. } = self;
         let commit = || {
             if is_device(&path) {
-                temporary.rewind()?;
-                return io::copy(&mut temporary, &mut File::create(&path)?).map(drop);
+                return io::copy(&mut File::open(&temporary)?, &mut File::create(&path)?).map(drop);
             }
-            temporary.persist(resolve(&path)?).map(drop).map_err(io::Error::from)
+            temporary.persist(resolve(&path)?).map_err(io::Error::from)
         };
         commit().map_err(|cause| write_error(&path, &cause))
     }
@@ -62,7 +84,11 @@ impl StagedFile {
 
 /// Follows links, so that the file behind one is replaced and the link stays.
 fn resolve(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().or_else(|_| std::path::absolute(path))
+    path.canonicalize().or_else(|cause| {
+        let path = std::path::absolute(path)?;
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(cause)?;
+        Ok(folder.canonicalize()?.join(name))
+    })
 }
 
 /// A pipe or `/dev/null` must be written to, not replaced.

@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use loadbay_api::LoadReport;
-use loadbay_csv::{BadRecord, Batch, Block, Change, Layout};
+use loadbay_csv::repair::{Repairs, Rows};
+use loadbay_csv::{BadRecord, Change, Layout};
 use loadbay_schema::{Cause, Error, Result, RowError, Schema};
 
-use crate::notices;
+use crate::clean::about_repair;
+use crate::{RejectedRows, RejectsFile, notices};
 
-/// How many row errors a job keeps. A load that has failed reads on until it has this many.
+/// How many row errors a job keeps. A load that has failed reads on until it has this many,
+/// or to the end if it keeps its rejects.
 const MAX_ROW_ERRORS: usize = 100;
 
 /// What one block adds to the tally.
@@ -20,6 +23,7 @@ pub(crate) struct Findings {
     /// For each bad record, that count up to and including it.
     split_rows_through: Vec<u32>,
     row_errors: Vec<RowError>,
+    rejects: RejectedRows,
     notices: Vec<String>,
     counts: Counts,
 }
@@ -29,26 +33,23 @@ struct Counts {
     bad_lines: u64,
     titles: u64,
     empty_rows: u64,
+    repairs: Repairs,
     /// By kind and column.
     changes: BTreeMap<(Change, u32), u64>,
 }
 
 impl Findings {
-    pub(crate) fn of_preamble(titles: usize, notices: Vec<String>) -> Self {
+    pub(crate) fn of_preamble(titles: usize, repairs: Repairs, notices: Vec<String>) -> Self {
         Self {
             notices,
-            counts: Counts { titles: titles as u64, ..Counts::default() },
+            counts: Counts { titles: titles as u64, repairs, ..Counts::default() },
             ..Self::default()
         }
     }
 
-    pub(crate) fn add_batch(
-        &mut self,
-        batch: &Batch,
-        layout: &Layout,
-        block: &Block,
-        describe: bool,
-    ) {
+    pub(crate) fn add_rows(&mut self, rows: &Rows<'_>, layout: &Layout, describe: bool) {
+        let (batch, block) = (rows.batch, rows.source);
+        self.counts.repairs.merge(&rows.repairs);
         let mut bad_values = 0;
         for record in &batch.bad_records {
             bad_values += usize::from(matches!(
@@ -72,8 +73,13 @@ impl Findings {
         }
     }
 
+    pub(crate) fn keep_rejects(&mut self, rows: &Rows<'_>, layout: &Layout) {
+        self.rejects = RejectedRows::of(&rows.batch.bad_records, layout, rows.source);
+    }
+
     pub(crate) fn memory(&self) -> usize {
-        4 * self.split_rows_through.len()
+        self.rejects.memory()
+            + 4 * self.split_rows_through.len()
             + 1024 * self.row_errors.len()
             + 32 * self.counts.changes.len()
     }
@@ -84,20 +90,27 @@ pub(crate) struct Tally {
     split_rows: u64,
     counts: Counts,
     report: LoadReport,
+    rejects: Option<RejectsFile>,
 }
 
 impl Tally {
-    pub(crate) fn new(max_bad_records: u64) -> Self {
+    pub(crate) fn new(max_bad_records: u64, rejects: Option<RejectsFile>) -> Self {
         Self {
             max_bad_records,
             split_rows: 0,
             counts: Counts::default(),
             report: LoadReport::default(),
+            rejects,
         }
     }
 
     /// Stops at a particular record, so that the counts do not depend on where blocks end.
-    pub(crate) fn add(&mut self, findings: Findings) -> ControlFlow<()> {
+    pub(crate) fn add(&mut self, findings: Findings) -> Result<ControlFlow<()>> {
+        let mut last = self.max_bad_records.saturating_add(1).max(MAX_ROW_ERRORS as u64);
+        if let Some(rejects) = &mut self.rejects {
+            rejects.append(&findings.rejects)?;
+            last = u64::MAX;
+        }
         let report = &mut self.report;
         let room = MAX_ROW_ERRORS - report.row_errors.len();
         report.row_errors.extend(findings.row_errors.into_iter().take(room));
@@ -107,12 +120,11 @@ impl Tally {
             }
         }
 
-        let last = self.max_bad_records.saturating_add(1).max(MAX_ROW_ERRORS as u64);
         let until_last = usize::try_from(last - report.bad_records - 1).unwrap_or(usize::MAX);
         if let Some(&rows) = findings.split_rows_through.get(until_last) {
             report.bad_records = last;
             self.split_rows += u64::from(rows);
-            return ControlFlow::Break(());
+            return Ok(ControlFlow::Break(()));
         }
         report.bad_records += findings.split_rows_through.len() as u64;
         self.split_rows += findings.split_rows;
@@ -120,10 +132,19 @@ impl Tally {
         total.bad_lines += added.bad_lines;
         total.titles += added.titles;
         total.empty_rows += added.empty_rows;
+        total.repairs.merge(&added.repairs);
         for (key, count) in added.changes {
             *total.changes.entry(key).or_default() += count;
         }
-        ControlFlow::Continue(())
+        Ok(ControlFlow::Continue(()))
+    }
+
+    pub(crate) fn keeps_rejects(&self) -> bool {
+        self.rejects.is_some()
+    }
+
+    pub(crate) fn take_rejects(&mut self) -> Option<RejectsFile> {
+        self.rejects.take()
     }
 
     pub(crate) fn wants_row_errors(&self) -> bool {
@@ -156,6 +177,7 @@ impl Tally {
         for (rows, noun) in [(counts.titles, "title row"), (counts.empty_rows, "empty row")] {
             told.extend((rows > 0).then(|| format!("Skipped {}.", notices::count(rows, noun))));
         }
+        told.extend(counts.repairs.iter().map(about_repair));
         told.extend(notices::about_changes(schema, &Vec::from_iter(counts.changes)));
         if counts.bad_lines > report.bad_records {
             told.push(format!(

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::header::{self, Header, KnownNames, Row};
 use super::kind::Kind;
-use crate::{Dialect, Encoding, Quoting};
+use crate::{Dialect, Encoding, Quoting, Record};
 
 /// In order of preference.
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -123,6 +123,20 @@ fn separator_line(sample: &[u8]) -> Option<(u8, usize)> {
     }
 }
 
+/// The record at `start`, or else its first line and `true`, if a stray quote is all that keeps
+/// that line from having as many fields as the next.
+fn record_or_line(text: &[u8], start: usize, dialect: Dialect) -> (Record, bool) {
+    let line = Dialect::line_at(text, start);
+    let width = |line: &Record| dialect.forgiving_fields(&text[line.bytes.clone()]).count();
+    if !dialect.fields(text, start).all(|field| field.is_sound())
+        && width(&line) > 1
+        && width(&line) == width(&Dialect::line_at(text, line.next))
+    {
+        return (line, true);
+    }
+    (dialect.record_at(text, start), false)
+}
+
 /// The sample as one dialect reads it.
 struct Candidate {
     dialect: Dialect,
@@ -155,15 +169,22 @@ impl Candidate {
             has_quoted_newlines: false,
         };
         let mut cell_count = 0;
-        for record in dialect.records(text).take(MAX_ROWS) {
+        while candidate.len < text.len() && candidate.rows.len() < MAX_ROWS {
+            let (record, is_stray) = record_or_line(text, candidate.len, dialect);
             let is_cut = !complete && record.next == text.len() && !candidate.rows.is_empty();
             if is_cut || cell_count > MAX_CELLS && candidate.rows.len() >= MIN_ROWS {
                 break;
             }
             let mut cells = Vec::new();
             // One more than any table may have is enough to refuse the file.
-            for field in dialect.fields(text, record.bytes.start).take(10_001) {
-                let content = field.content_or_bytes(text);
+            let row = &text[record.bytes.clone()];
+            let fields: Vec<_> = match is_stray {
+                true => dialect.forgiving_fields(row).take(10_001).collect(),
+                false => dialect.fields(row, 0).take(10_001).collect(),
+            };
+            candidate.quoting_faults += usize::from(is_stray);
+            for field in fields {
+                let content = field.content_or_bytes(row);
                 match field.quoting {
                     Quoting::None => {}
                     Quoting::Closed => {

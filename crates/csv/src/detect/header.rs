@@ -60,7 +60,20 @@ pub(super) fn table_start(rows: &[Row], width: usize, known: Option<KnownNames<'
             .unwrap_or(first);
     }
 
-    let Some(full) = top.clone().find(|&at| is_full(&rows[at])) else { return first };
+    let Some(mut full) = top.clone().find(|&at| is_full(&rows[at])) else { return first };
+    // Several rows of several values are a table, however sparse. Titles say less.
+    let is_sparse = |&at: &usize| rows[at].cells.len() == width && rows[at].filled() >= 3;
+    if let [start, _, ..] = (first..full).filter(is_sparse).collect::<Vec<_>>()[..] {
+        full = start;
+    }
+    // A title's own commas can make it wider than the table.
+    if rows[full].filled() > width
+        && rows[full].cells.iter().any(|cell| cell.starts_with(' '))
+        && rows.get(full + 1).is_some_and(|row| row.cells.len() == width && is_full(row))
+        && judge(&rows[full + 1..]) == Header::Evident
+    {
+        return full + 1;
+    }
     // A title can be as wide as the table. Then a blank line sets it apart.
     let after_gap = (full + 2..top.end).find(|&at| rows[at - 1].is_empty() && !rows[at].is_empty());
     let set_apart = after_gap.filter(|&at| {

@@ -9,3 +9,4 @@ pub use dialect::{Given, Sniffed, sniff};
 pub(crate) use evidence::{BoolWords, Limits, is_null_word};
 pub use evidence::{Decision, Doubt, Evidence, Habits};
 pub use header::{Header, KnownNames};
+pub(crate) use kind::Kind;
