@@ -7,7 +7,7 @@ use parquet::basic::Encoding;
 
 use super::bits::{hybrid, pack_narrow, run, width_of};
 use super::codec::{Content, Method};
-use super::delta::DeltaEncoder;
+use super::delta::{self, DeltaEncoder};
 use super::dictionary::Dictionary;
 use super::extent::Extent;
 use super::page::{ChunkPages, DataPage, Pages};
@@ -98,8 +98,8 @@ impl ColumnWriter {
         }
     }
 
-    pub(super) fn dictionary_bytes(&self) -> usize {
-        self.dictionary.memory()
+    pub(super) fn dictionary(&self) -> &Dictionary {
+        &self.dictionary
     }
 
     pub(super) fn write(
@@ -170,7 +170,10 @@ impl ColumnWriter {
         for span in spans {
             (longest, total) = (longest.max(span.len), total + span.len as usize);
         }
-        self.text_bytes += total;
+        self.text_bytes += match self.ty {
+            Type::Geography => spans.iter().map(|&span| geography_bytes(heap.get(span))).sum(),
+            _ => total,
+        };
         Physical::Bytes { spans, heap, longest, total }
     }
 
@@ -276,11 +279,16 @@ impl ColumnWriter {
                 page.deltas.finish(out);
                 (Encoding::DELTA_BINARY_PACKED, Content::Packed)
             }
-            Type::Float64 => {
-                std::mem::swap(out, &mut page.bytes);
-                (Encoding::PLAIN, Content::Floats)
+            Type::Float64 => (Encoding::PLAIN, Content::Floats),
+            // The encoding below, after a list of shared prefixes that are all empty. DuckDB reads
+            // decimals only in this form.
+            Type::Numeric | Type::BigNumeric => {
+                delta::zeros(page.values, out);
+                page.deltas.finish(out);
+                out.push(page.bytes.as_slice());
+                (Encoding::DELTA_BYTE_ARRAY, Content::Text)
             }
-            Type::String | Type::Bytes | Type::Json | Type::Numeric | Type::BigNumeric => {
+            _ => {
                 page.deltas.finish(out);
                 out.push(page.bytes.as_slice());
                 (Encoding::DELTA_LENGTH_BYTE_ARRAY, Content::Text)
@@ -292,7 +300,7 @@ impl ColumnWriter {
             levels: levels.as_slice(),
             encoding,
             content,
-            values: out.as_slice(),
+            values: if content == Content::Floats { &page.bytes } else { &*out }.as_slice(),
         };
         pages.add_data(&mut self.pages, &data, chosen);
         (page.rows, page.values) = (0, 0);
@@ -314,7 +322,8 @@ impl ColumnWriter {
             Type::Numeric => (extent.int_bounds(), 16 * values),
             Type::BigNumeric => (None, 32 * values),
             Type::String | Type::Bytes => (extent.text_bounds(), 2 * values + text_bytes),
-            Type::Json => (None, text_bytes),
+            Type::Json | Type::Geography | Type::Struct => (None, text_bytes),
+            Type::Interval | Type::Range => (None, 16 * values),
             Type::Int64 | Type::Date | Type::Time | Type::DateTime | Type::Timestamp => {
                 (extent.int_bounds(), 8 * values)
             }
@@ -360,10 +369,16 @@ impl ColumnWriter {
                 self.extent.add_texts(self.dictionary.texts());
                 self.dictionary.texts().1.as_slice()
             }
-            Type::Json | Type::Numeric | Type::BigNumeric => self.dictionary.texts().1.as_slice(),
+            _ => self.dictionary.texts().1.as_slice(),
         };
         pages.add_dictionary(&mut self.pages, numbers.len(), plain);
     }
+}
+
+/// BigQuery's size for a shape, whose vertices are parted by commas.
+pub(super) fn geography_bytes(wkt: &[u8]) -> usize {
+    let vertices = wkt.split(|&byte| byte == b',').filter(|part| !part.ends_with(b"EMPTY"));
+    16 + 24 * vertices.count()
 }
 
 /// Copies short values as a whole `STRIDE`, whose surplus the next value overwrites.

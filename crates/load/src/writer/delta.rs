@@ -86,12 +86,24 @@ impl DeltaEncoder {
         if !self.pending.is_empty() {
             self.encode_block();
         }
-        for number in [BLOCK, MINIBLOCKS, self.count] {
-            varint(number as u64, out);
-        }
-        zigzag(self.first, out);
+        header(self.count, self.first, out);
         out.push(self.blocks.as_slice());
         self.blocks.clear();
         (self.count, self.first) = (0, 0);
+    }
+}
+
+fn header(count: usize, first: i64, out: &mut Heap) {
+    for number in [BLOCK, MINIBLOCKS, count] {
+        varint(number as u64, out);
+    }
+    zigzag(first, out);
+}
+
+/// Encodes `count` zeros: each block is a smallest difference and some widths, all 0.
+pub(super) fn zeros(count: usize, out: &mut Heap) {
+    header(count, 0, out);
+    for _ in 0..count.saturating_sub(1).div_ceil(BLOCK) {
+        out.push(&[0; 1 + MINIBLOCKS]);
     }
 }

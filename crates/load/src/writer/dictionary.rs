@@ -53,6 +53,18 @@ impl Dictionary {
         self.plain.truncate(self.texts.last().map_or(0, |text| text.range().end));
     }
 
+    /// Pulls the table into the cache, if `lookups` would touch much of it anyway. Memory is
+    /// several times quicker read in order than at random.
+    pub(super) fn warm(&self, lookups: usize) {
+        const LINE: usize = 64;
+        let parts = [bytemuck::cast_slice(&self.slots), bytemuck::cast_slice(&self.keys), self.plain.as_slice()];
+        if self.memory() < 4 * LINE * lookups {
+            let bytes = parts.iter().flat_map(|part| part.iter().step_by(LINE));
+            let spans = self.texts.iter().step_by(LINE / size_of::<Span>());
+            std::hint::black_box((bytes.fold(0, |all, byte| all ^ byte), spans.fold(0, |all, span| all ^ span.len)));
+        }
+    }
+
     /// Writes each key's number to `indices`. Returns false if they do not all fit.
     #[inline(always)]
     pub(super) fn encode(&mut self, keys: &[u64], indices: &mut [u16]) -> bool {

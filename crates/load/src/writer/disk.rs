@@ -11,9 +11,9 @@ use std::thread::{self, JoinHandle};
 
 /// Direct writes must be aligned to this, in memory and in the file.
 const ALIGNMENT: usize = 4096;
-const BUFFER_BYTES: usize = 2 << 20;
+const BUFFER_BYTES: usize = 1 << 20;
 /// Enough to take an ordinary row group without waiting for the disk.
-const MAX_BUFFERS: usize = 6;
+const MAX_BUFFERS: usize = 8;
 
 pub(super) struct DiskFile {
     file: File,

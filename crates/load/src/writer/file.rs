@@ -8,6 +8,7 @@ use std::sync::Arc;
 use loadbay_schema::{Bound, ColumnStatistics, Error, Field, Result, Schema, StoredFile, Type};
 use parquet::basic::{LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::data_type::ByteArray;
+use parquet::errors::ParquetError;
 use parquet::file::metadata::{
     ColumnChunkMetaData, FileMetaData, ParquetMetaData, ParquetMetaDataWriter, RowGroupMetaData,
 };
@@ -19,12 +20,19 @@ use super::column::Chunk;
 use super::disk::DiskFile;
 
 const MAGIC: &[u8] = b"PAR1";
+/// Bounds what a change to one row has to rewrite.
+const MAX_BYTES: u64 = 512 << 20;
+/// Bounds the footer, which is held in memory until the file is finished.
+const MAX_CHUNKS: usize = 4096;
 
 /// Every column is optional, so that relaxing a REQUIRED one changes no file.
 pub(super) fn parquet_schema(schema: &Schema) -> Result<SchemaDescPtr> {
     let leaf = |(field, id): (&Field, i32)| {
         let (physical, logical) = match field.ty {
-            Type::String => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
+            Type::String | Type::Interval | Type::Range | Type::Geography => {
+                (Physical::BYTE_ARRAY, Some(LogicalType::String))
+            }
+            Type::Struct => return Err(ParquetError::General("a record is no leaf".into())),
             Type::Json => (Physical::BYTE_ARRAY, Some(LogicalType::Json)),
             Type::Bytes => (Physical::BYTE_ARRAY, None),
             Type::Int64 => (Physical::INT64, None),
@@ -69,7 +77,11 @@ impl FileWriter {
         Ok(Self { disk, schema, row_groups: Vec::new(), stored })
     }
 
-    pub(super) fn len(&self) -> u64 {
+    pub(super) fn is_full(&self) -> bool {
+        self.len() >= MAX_BYTES || self.row_groups.len() * self.schema.num_columns() >= MAX_CHUNKS
+    }
+
+    fn len(&self) -> u64 {
         self.disk.len()
     }
 

@@ -25,8 +25,8 @@ use self::file::FileWriter;
 use self::page::Pages;
 
 const ROW_GROUP_ROWS: usize = 256 << 10;
-/// Bounds the footer that a writer holds in memory, and what a change to one row has to rewrite.
-const FILE_BYTES: u64 = 512 << 20;
+/// Dictionaries that add up to more than this are out of the cache by the time they are next used.
+const CACHE_BYTES: usize = 2 << 20;
 
 /// One thread's output: a row group at a time, a file at a time.
 pub(crate) struct TableWriter<'a> {
@@ -35,8 +35,10 @@ pub(crate) struct TableWriter<'a> {
     pages: Pages,
     scratch: Scratch,
     rows: usize,
+    dictionary_bytes: usize,
     /// How much memory a row group's pages and dictionaries may take.
     row_group_bytes: usize,
+    splits_files: bool,
     new_file: &'a (dyn Fn() -> PathBuf + Sync),
     file: Option<FileWriter>,
     finished: Vec<StoredFile>,
@@ -47,8 +49,8 @@ impl<'a> TableWriter<'a> {
         let width = schema.fields.len();
         // A wide table needs more room for its dictionaries to pay off, and smaller pages for the
         // unfinished ones to stay in the cache.
-        let row_group_bytes = (width << 18).clamp(16 << 20, 40 << 20);
-        let page_bytes = ((6 << 20) / width).clamp(1 << 10, 112 << 10);
+        let row_group_bytes = (width << 19).clamp(8 << 20, 36 << 20);
+        let page_bytes = ((4 << 20) / width).clamp(1 << 10, 112 << 10);
         let level = Level::new();
         let column = |field: &loadbay_schema::Field| ColumnWriter::new(level, field.ty, page_bytes);
         Ok(Self {
@@ -57,25 +59,37 @@ impl<'a> TableWriter<'a> {
             pages: Pages::new(row_group_bytes + (8 << 20)),
             scratch: Scratch::default(),
             rows: 0,
+            dictionary_bytes: 0,
             row_group_bytes,
+            splits_files: true,
             new_file,
             file: None,
             finished: Vec::new(),
         })
     }
 
+    /// Writes exactly one file, however many rows come.
+    pub(crate) fn in_one_file(self) -> Result<Self> {
+        let file = Some(FileWriter::create((self.new_file)(), self.schema.clone())?);
+        Ok(Self { file, splits_files: false, ..self })
+    }
+
     /// `heap` holds the batch's text values.
     pub(crate) fn write(&mut self, batch: &Batch, heap: &Heap) -> Result<()> {
         let mut dictionary_bytes = 0;
         for (writer, column) in self.columns.iter_mut().zip(&batch.columns) {
+            if self.dictionary_bytes > CACHE_BYTES {
+                writer.dictionary().warm(column.values.len());
+            }
             writer.write(batch.rows, column, heap, &mut self.pages, &mut self.scratch);
-            dictionary_bytes += writer.dictionary_bytes();
+            dictionary_bytes += writer.dictionary().memory();
         }
+        self.dictionary_bytes = dictionary_bytes;
         self.rows += batch.rows;
         let memory = self.pages.len() + dictionary_bytes;
         if self.rows >= ROW_GROUP_ROWS || memory >= self.row_group_bytes {
             self.finish_row_group()?;
-            if self.file.as_ref().is_some_and(|file| file.len() >= FILE_BYTES) {
+            if self.splits_files && self.file.as_ref().is_some_and(FileWriter::is_full) {
                 self.finish_file()?;
             }
         }
