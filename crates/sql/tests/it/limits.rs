@@ -1,0 +1,65 @@
+//! Large queries are answered or refused, from a thread with an ordinary stack.
+
+use crate::fixture::Fixture;
+
+fn fixture() -> Fixture {
+    let mut fixture = Fixture::new();
+    fixture.add("t", "x:INT64", &["1", "NULL", "3"]);
+    fixture
+}
+
+fn joined(count: usize, separator: &str, term: impl Fn(usize) -> String) -> String {
+    (0..count).map(term).collect::<Vec<_>>().join(separator)
+}
+
+fn nested(depth: usize, open: &str, close: &str) -> String {
+    format!("SELECT {}x{} FROM t WHERE x = 3", open.repeat(depth), close.repeat(depth))
+}
+
+#[test]
+fn deep_expressions_are_answered() {
+    let fixture = fixture();
+    assert_eq!(fixture.rows(&nested(450, "(", ")")).unwrap(), ["3"]);
+    assert_eq!(fixture.rows(&nested(100, "", " + x")).unwrap(), ["303"]);
+    assert_eq!(fixture.rows(&nested(100, "IF(x = 0, 0, ", ")")).unwrap(), ["3"]);
+    assert_eq!(fixture.rows(&nested(100, "CASE WHEN x > 0 THEN ", " END")).unwrap(), ["3"]);
+    assert_eq!(fixture.rows(&nested(100, "IFNULL(", ", x + 1)")).unwrap(), ["3"]);
+}
+
+#[test]
+fn long_lists_are_answered() {
+    let fixture = fixture();
+    for condition in [
+        joined(2000, " OR ", |n| format!("x = {}", n + 2)),
+        joined(600, " AND ", |n| format!("x + {n} > {}", n + 1)),
+        format!("x IN ({})", joined(20_000, ", ", |n| (n + 2).to_string())),
+    ] {
+        assert_eq!(fixture.rows(&format!("SELECT x FROM t WHERE {condition}")).unwrap(), ["3"]);
+    }
+}
+
+#[test]
+fn queries_past_a_limit_are_refused() {
+    let fixture = fixture();
+    let too_deep = "Nesting more than 500 levels deep is not supported";
+    let too_long = "A query with more than 20000 operators is not supported";
+    for (sql, message) in [
+        (nested(100_000, "(", ")"), too_deep),
+        (nested(10_000, "ABS(", ")"), too_deep),
+        (nested(10_000, "NOT ", ""), "Syntax error"),
+        (nested(10_000, "- ", ""), too_deep),
+        (nested(10_000, "(SELECT ", ")"), too_deep),
+        (nested(19_000, "", " + 1"), too_deep),
+        (nested(400_000, "", "+1"), too_long),
+        (joined(30_000, " UNION ALL ", |_| "SELECT 1".into()), too_long),
+        (joined(19_000, " UNION ALL ", |_| "SELECT 1".into()), "UNION is not supported"),
+        (nested(19_000, "", " + 1") + " FETCH FIRST 1 ROWS ONLY", "FETCH is not supported"),
+        (nested(19_000, "", " + 1") + ")", "Syntax error"),
+        (nested(100, "NULLIF(", ", 0)"), "The query is too complex to plan"),
+        (format!("SELECT {} FROM t", "*, ".repeat(10_001)), "A result with more than 10000"),
+        (format!("SELECT '{}'", "é".repeat(1 << 20)), "The query is too large"),
+    ] {
+        let error = fixture.rows(&sql).unwrap_err();
+        assert!(error.message.starts_with(message), "{}: {error}", &sql[..30]);
+    }
+}

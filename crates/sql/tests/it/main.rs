@@ -1,0 +1,6 @@
+mod docs;
+mod fixture;
+mod limits;
+mod model;
+mod scans;
+mod slt;
