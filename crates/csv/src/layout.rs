@@ -91,6 +91,13 @@ impl Layout {
         &self.options
     }
 
+    /// A batch has a cell for every column of every row, however short the rows are written. This
+    /// many lines a block keep its memory bounded.
+    pub fn max_block_lines(&self) -> u64 {
+        const MAX_CELLS: usize = 2 << 20;
+        (MAX_CELLS / self.width.max(self.targets.len())).min(64 << 10) as u64
+    }
+
     pub fn width(&self) -> usize {
         self.width
     }

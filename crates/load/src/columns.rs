@@ -8,6 +8,7 @@ use loadbay_csv::{ColumnPlan, Evidence, Input, Layout, Options};
 use loadbay_schema::text::Spelling;
 use loadbay_schema::{Field, Mode, Result, Schema, Type};
 
+use crate::misfits::Misfits;
 use crate::naming::{self, NameIndex};
 use crate::plan::{Columns, Load};
 use crate::shape::Shape;
@@ -30,6 +31,7 @@ pub(crate) struct ColumnSet {
     /// Columns whose name follows from their type, with their position in the file.
     unnamed: Vec<(usize, usize)>,
     pub(crate) doubts: Vec<Option<Doubt>>,
+    pub(crate) misfits: Misfits,
 }
 
 impl ColumnSet {
@@ -102,7 +104,7 @@ impl ColumnSet {
         Self { plans: vec![plan; count], ..Self::default() }
     }
 
-    /// Guesses types and spellings from the rows ahead.
+    /// Guesses types and spellings from the rows ahead, mended as `load` would mend them.
     pub(crate) fn guess(
         &mut self,
         load: &Load,
@@ -113,13 +115,27 @@ impl ColumnSet {
             if self.is_guess() {
                 let layout = lay_out(self, input)?;
                 let dialect = layout.options().dialect;
-                let (mut reader, mending) = (MendingReader::default(), load.mending(input, &layout)?);
-                reader.read(&layout, mending.as_ref(), &mut input.peek_block(size, dialect)?);
+                let mending = load.mending(input, &layout)?;
+                input.limit_lines(layout.max_block_lines());
+                let (mut reader, mut block) =
+                    (MendingReader::default(), input.peek_block(size, dialect)?);
+                let was_open = self.open_columns();
+                reader.read(&layout, mending.as_ref(), &mut block);
                 self.add_evidence(reader.evidence());
                 self.decide(dialect.delimiter);
+                let still_open = self.open_columns();
+                let closed =
+                    was_open.into_iter().filter(|column| still_open.binary_search(column).is_err());
+                self.misfits.search(&layout, &block, closed.collect());
             }
         }
         Ok(())
+    }
+
+    /// The columns that may yet be something other than text.
+    fn open_columns(&self) -> Vec<usize> {
+        let is_open = |&column: &usize| self.plans[column].evidence.is_some_and(|it| it.is_open());
+        (0..self.plans.len()).filter(is_open).collect()
     }
 
     fn name_the_unnamed(&mut self) {

@@ -5,6 +5,7 @@ pub mod check;
 pub mod clean;
 mod columns;
 mod limits;
+mod misfits;
 mod naming;
 mod notices;
 mod options;

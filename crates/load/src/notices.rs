@@ -69,6 +69,10 @@ pub(crate) fn about_file(
             }
         }
     }
+    let after_first = shape.header.as_ref().and_then(|header| header.get(1..)).unwrap_or_default();
+    if !after_first.is_empty() && after_first.iter().all(|name| name.starts_with(' ')) {
+        notices.push("A space follows each delimiter. Text values keep it.".into());
+    }
     notices.splice(..0, list(found).map(|found| format!("Detected {found}.")));
     let absent = layout.columns().filter(|(_, position)| position.is_none());
     notices.extend(list(absent.map(|(field, _)| field.name.clone())).map(|absent| {
@@ -90,6 +94,21 @@ pub(crate) fn about_columns(load: &Load, columns: &ColumnSet) -> Vec<String> {
     let renamed = new()
         .filter_map(|field| Some(format!("{:?} to {}", field.description.as_ref()?, field.name)));
     notices.extend(list(renamed).map(|renamed| format!("Renamed {renamed}.")));
+
+    let text = (known..columns.plans.len())
+        .filter(|&column| columns.plans[column].field.ty == Type::String);
+    let misfits = text.filter_map(|column| {
+        Some(format!(
+            "{} because of {}",
+            columns.plans[column].field.name,
+            columns.misfits.describe(column)?
+        ))
+    });
+    notices.extend(list(misfits).map(|misfits| format!("Kept as STRING: {misfits}.")));
+    let wide = new().filter(|field| matches!(field.ty, Type::Numeric | Type::BigNumeric));
+    notices.extend(list(wide.map(|field| field.name.clone())).map(|names| {
+        format!("More digits than INTEGER or FLOAT would keep: {names}. A schema can still ask for FLOAT.")
+    }));
 
     let mut tell = |test: &dyn Fn(usize) -> bool, words: &dyn Fn(String) -> String| {
         let names = (0..columns.plans.len()).filter(|&column| test(column));

@@ -176,6 +176,7 @@ impl<'a, S: Sink> Worker<Pass<'a, S>> for Lane<S> {
         let rows = self.reader.read(&file.layout, file.mending.as_ref(), block);
         if rows.batch.changes.iter().any(|&(.., change)| change == Change::Deferred) {
             pass.contradicted.store(true, Relaxed);
+            pass.reading.columns.misfits.search_contradicted(&file.layout, rows.source, rows.batch);
         }
         let piece = pass.wants_rows().then(|| self.sink.write(&file.layout, &rows)).transpose()?;
         pass.progress.advance(pass.reading.sources.take_bytes_read());

@@ -81,7 +81,9 @@ impl<'a> Reading<'a> {
         if load.all_strings {
             columns.make_text();
         }
-        columns.guess(load, &mut input, |columns, input| columns.lay_out(load, &names, input, &shape))?;
+        columns.guess(load, &mut input, |columns, input| {
+            columns.lay_out(load, &names, input, &shape)
+        })?;
         Ok(Self {
             load,
             sources,
@@ -161,11 +163,12 @@ impl<'a> Reading<'a> {
     }
 
     pub(crate) fn open(&self, index: usize) -> Result<OpenFile> {
-        let (input, shape) = self.open_at_rows(index)?;
+        let (mut input, shape) = self.open_at_rows(index)?;
         if self.load.enforces_limits() {
             limits::check_file(self.file_size(index).unwrap_or(0), &input, shape.dialect)?;
         }
         let layout = self.lay_out(&input, &shape)?;
+        input.limit_lines(layout.max_block_lines());
         let notices = notices::about_file(self.load, &input, &shape, &layout);
         Ok(OpenFile {
             input,

@@ -77,6 +77,7 @@ pub struct Input {
     compressed: bool,
     marked: bool,
     reads_past_open_quotes: bool,
+    max_lines: u64,
     /// Text that was read and not yet handed out starts at `pending[taken]`.
     pending: Vec<u8>,
     taken: usize,
@@ -101,6 +102,7 @@ impl Input {
             compressed: false,
             marked: false,
             reads_past_open_quotes: false,
+            max_lines: u64::MAX,
             pending: Vec::new(),
             taken: 0,
             at_end: false,
@@ -154,6 +156,11 @@ impl Input {
     /// in a block that holds the error.
     pub fn read_past_open_quotes(&mut self) {
         self.reads_past_open_quotes = true;
+    }
+
+    /// From here on, a block ends early rather than hold more lines than this.
+    pub fn limit_lines(&mut self, max_lines: u64) {
+        self.max_lines = max_lines;
     }
 
     pub fn had_byte_order_mark(&self) -> bool {
@@ -247,10 +254,9 @@ impl Input {
 
     /// Fills `block` with about `size` bytes, or more if one record needs it.
     pub fn next_block(&mut self, block: &mut Block, size: usize, dialect: Dialect) -> Result<()> {
-        let consumed = self.fill(block, size, dialect)?;
+        let consumed = self.fill_within_limit(block, size, dialect)?;
         self.put_back(&block.heap.as_slice()[consumed..]);
         block.heap.truncate(block.len);
-        block.count_lines();
         self.line += block.line_ends;
         self.offset += consumed as u64;
         Ok(())
@@ -259,11 +265,35 @@ impl Input {
     /// Like [`Self::next_block`], without consuming anything.
     pub fn peek_block(&mut self, size: usize, dialect: Dialect) -> Result<Block> {
         let mut block = Block::default();
-        self.fill(&mut block, size, dialect)?;
+        self.fill_within_limit(&mut block, size, dialect)?;
         self.put_back(block.heap.as_slice());
         block.heap.truncate(block.len);
-        block.count_lines();
         Ok(block)
+    }
+
+    fn fill_within_limit(
+        &mut self,
+        block: &mut Block,
+        mut size: usize,
+        dialect: Dialect,
+    ) -> Result<usize> {
+        let mut lines_before = u64::MAX;
+        loop {
+            let consumed = self.fill(block, size, dialect)?;
+            block.count_lines();
+            if block.line_ends <= self.max_lines {
+                return Ok(consumed);
+            }
+            // The first record cannot be cut, and a block that ends inside it would grow again.
+            let first = dialect.record_at(block.text(), 0).next;
+            let fair_share = (block.len - first) as u64 * self.max_lines / (2 * block.line_ends);
+            size = first + 1 + fair_share as usize;
+            if size >= block.len || block.line_ends >= lines_before {
+                return Ok(consumed);
+            }
+            lines_before = block.line_ends;
+            self.put_back(block.heap.as_slice());
+        }
     }
 
     /// Returns how much of the block's heap it accounts for. The rest starts the next record.

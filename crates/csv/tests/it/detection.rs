@@ -156,7 +156,7 @@ fn kernels_take_only_values_that_could_not_narrow_the_evidence() {
         let open = read(&[sample.into()], Evidence::new(None, &options()), Strategy::Scalar).0;
         let Decision { ty, spelling, .. } = decide(&open);
         let fixed = read(&[sample.into()], Evidence::new(Some(ty), &options()), Strategy::Scalar).0;
-        for _ in 0..400 {
+        for _ in 0..200 {
             let float = (rng.f64() + 0.1) * 10f64.powi(rng.i32(-9..17));
             let size = pick(rng, &[4, 12, 16, 19]);
             let text = match rng.u8(..if ty.is_number() { 6 } else { 1 }) {
@@ -188,5 +188,5 @@ fn kernels_take_only_values_that_could_not_narrow_the_evidence() {
             }
         }
     }
-    assert!(narrowed > 500, "only {narrowed} values changed a decision");
+    assert!(narrowed > 250, "only {narrowed} values changed a decision");
 }

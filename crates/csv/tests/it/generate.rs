@@ -55,7 +55,7 @@ pub(crate) fn value(rng: &mut Rng, ty: Type, size: usize) -> String {
         }
         Type::Bytes => pick(rng, &["b2Fr", "ZWxtcw==", "", "?"]).into(),
         Type::Json => pick(rng, &[r#"{"b": 1, "a": [true]}"#, "null", "12", "{"]).into(),
-        Type::String => {
+        _ => {
             let pieces = [
                 "oak",
                 "é",

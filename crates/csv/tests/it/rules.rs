@@ -176,3 +176,18 @@ fn an_unclosed_quote_stops_at_the_row_limit() {
         "{error}"
     );
 }
+
+#[test]
+fn a_block_of_short_lines_ends_early_even_after_a_long_record() {
+    let text = format!("{}\n{}", "x".repeat(5000), "1\n".repeat(5000));
+    let mut input = Input::open(None, Box::new(io::Cursor::new(text)), None).unwrap();
+    input.limit_lines(100);
+    let (mut block, mut records) = (Block::default(), 0);
+    while !input.is_finished() {
+        input.next_block(&mut block, 4096, Dialect::default()).unwrap();
+        let found = Dialect::default().records(block.text()).count();
+        assert!(found <= 101, "{found} records");
+        records += found;
+    }
+    assert_eq!(records, 5001);
+}

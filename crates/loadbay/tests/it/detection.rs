@@ -122,6 +122,12 @@ fn spellings() {
 }
 
 #[test]
+fn the_value_that_makes_a_column_text_is_named() {
+    load("id,kg\n1,2\n2,3\nTotal,5\n", "", "id:STRING,kg:INTEGER", "1,2\n2,3\nTotal,5\n")
+        .says("Kept as STRING: id because of \"Total\" on line 4 of a.csv.");
+}
+
+#[test]
 fn another_encoding_is_named_with_its_line() {
     let sandbox = Sandbox::new();
     sandbox.write("a.csv", b"id,name\n1,Ada\n2,Zo\xEB\n");
@@ -182,7 +188,7 @@ fn the_last_row_can_change_a_type_even_in_a_stream() {
     let text = format!("a,b,c,d,pad\n{}late,0.5,true,31/01/2020,x\n", row.repeat(4500));
     let sandbox = Sandbox::new();
     sandbox.write("a.csv", &text);
-    sandbox.ok("load d.file a.csv");
+    sandbox.ok("load d.file a.csv").says("a because of \"late\" on line 4502 of a.csv");
     sandbox.piped(&text, "load d.stream -");
     for table in ["d.file", "d.stream"] {
         assert_eq!(columns(&sandbox, table), "a:STRING,b:FLOAT,c:BOOLEAN,d:DATE,pad:STRING");
