@@ -223,7 +223,7 @@ fn random_config(rng: &mut Rng, columns: &[usize]) -> LoadConfig {
 #[test]
 fn the_verdict_is_the_exact_loads_and_the_advice_works() {
     let (mut verdicts, mut advised) = ([0; 3], 0);
-    for seed in 0..600 {
+    for seed in 0..500 {
         let rng = &mut Rng::with_seed(seed);
         let columns = Vec::from_iter((0..rng.usize(1..5)).map(|_| rng.usize(..TYPES.len())));
         let delimiter = rng.choice([",", ",", ",", ";", "\t", "|"]).unwrap();

@@ -1,5 +1,6 @@
 //! One module for each command, with its flags and its help.
 
+mod cancel;
 mod check;
 mod clean;
 mod head;
@@ -8,6 +9,7 @@ mod ls;
 mod mk;
 mod query;
 mod rm;
+mod shell;
 mod show;
 mod storage;
 mod update;
@@ -39,6 +41,8 @@ pub(crate) enum Command {
     Update(update::Update),
     /// Remove a dataset or a table
     Rm(rm::Rm),
+    /// Stop a running job
+    Cancel(cancel::Cancel),
     /// Work with buckets and their objects
     #[command(subcommand)]
     Storage(storage::Storage),
@@ -62,6 +66,7 @@ impl Command {
             Self::Head(command) => command.run(context),
             Self::Update(command) => command.run(context),
             Self::Rm(command) => command.run(context),
+            Self::Cancel(command) => command.run(context),
             Self::Storage(command) => command.run(context),
         }
     }

@@ -11,6 +11,7 @@ use super::{BOLD, escape, escape_except, write};
 pub(crate) enum Severity {
     Error,
     Warning,
+    Note,
 }
 
 pub(crate) struct Snippet<'a> {
@@ -27,6 +28,11 @@ pub(crate) struct Snippet<'a> {
 
 impl Snippet<'_> {
     pub(crate) fn print(&self) {
+        write(&self.render());
+    }
+
+    /// With styles, for a stream that drops them where they are not wanted.
+    pub(crate) fn render(&self) -> String {
         let end = self.text.ceil_char_boundary(self.fault.end);
         let start = self.text.floor_char_boundary(self.fault.start.min(end));
         let mut text = String::new();
@@ -43,6 +49,7 @@ impl Snippet<'_> {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
         };
         // A snippet words its own origin as `path:line:column`, so ours is a group by itself.
         let report = [
@@ -56,6 +63,6 @@ impl Snippet<'_> {
         if let Some((_, columns)) = Term::stderr().size_checked() {
             renderer = renderer.term_width(columns.into());
         }
-        write(&(renderer.render(&report) + "\n"));
+        renderer.render(&report) + "\n"
     }
 }

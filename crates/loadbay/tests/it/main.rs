@@ -1,6 +1,8 @@
 //! Runs the real executable, each test in a warehouse and a working folder of its own.
 
 mod catalog;
+mod check;
+mod clean;
 mod conversion;
 mod detection;
 mod harness;

@@ -4,11 +4,12 @@ use loadbay_api::LoadConfig;
 use loadbay_schema::{Cause, ColumnAt, Error, RowError, Type};
 
 use super::time_format;
+use crate::commands::shell::quoted;
 
-pub(super) struct Hint {
+pub(crate) struct Hint {
     /// Hints on one topic say much the same, so only the first is shown.
     pub(super) topic: &'static str,
-    pub(super) text: String,
+    pub(crate) text: String,
 }
 
 fn hint(topic: &'static str, text: impl Into<String>) -> Option<Hint> {
@@ -36,7 +37,11 @@ pub(super) fn for_job(error: &Error) -> Option<&'static str> {
     hints.into_iter().find(|(sign, _)| error.message.contains(sign)).map(|(_, hint)| hint)
 }
 
-pub(super) fn for_row(error: &RowError, config: &LoadConfig) -> Option<Hint> {
+pub(crate) fn for_row(error: &RowError, config: &LoadConfig) -> Option<Hint> {
+    if let Cause::BadJson { detail } = &error.cause {
+        let unknown = hint("unknown", "`--ignore_unknown_values` drops keys that name no column");
+        return unknown.filter(|_| detail.starts_with("No such field"));
+    }
     wide_encoding(error, config).or_else(|| other_delimiter(error, config)).or_else(|| {
         match &error.cause {
             Cause::ShortRow { .. } => {
@@ -53,6 +58,7 @@ pub(super) fn for_row(error: &RowError, config: &LoadConfig) -> Option<Hint> {
                 "quote",
                 "a quote inside a quoted field is written twice; `--quote=''` reads quotes as ordinary text",
             ),
+            Cause::BadJson { .. } => None,
             Cause::NulByte => hint("nul", "`--preserve_ascii_control_characters` keeps it"),
             Cause::Undecodable { .. } => hint(
                 "encoding",
@@ -180,12 +186,4 @@ fn other_type(column: &ColumnAt, value: &str) -> Option<Hint> {
         _ => "STRING",
     };
     hint("type", format!("to load such values, make `{}` a {ty} column", column.name))
-}
-
-/// Spells a value so that a shell passes it on unchanged.
-fn quoted(value: &str) -> String {
-    if value.chars().all(|c| c.is_ascii_alphanumeric() || "/-.:_".contains(c)) {
-        return value.into();
-    }
-    format!("'{}'", value.replace('\'', r"'\''"))
 }

@@ -3,16 +3,18 @@ mod hints;
 mod report;
 mod time_format;
 
+use std::path::PathBuf;
 use std::time::Instant;
 
-use loadbay_api::{CreateDisposition, Dataset, LoadConfig};
-use loadbay_schema::{DatasetRef, Reason};
+use loadbay_api::{JobReference, LoadConfig};
 
 use self::flags::Flags;
+pub(super) use self::hints::for_row as hint_for_row;
+pub(super) use self::report::print_row_errors;
 use crate::args::{SourceArgs, Sources, examples};
 use crate::context::Context;
-use crate::failure::{Failure, Outcome, allow};
-use crate::terminal::{self, with_progress};
+use crate::failure::Outcome;
+use crate::terminal::with_progress;
 
 #[derive(clap::Args)]
 #[command(after_help = examples(&[
@@ -31,6 +33,15 @@ pub(crate) struct Load {
     /// Behave just as BigQuery does: its defaults, its detection, its silent changes
     #[arg(long)]
     pub(super) exact: bool,
+    /// Mend broken rows, and read dates and numbers however they are spelled, as `clean` does
+    #[arg(long, conflicts_with = "exact")]
+    repair: bool,
+    /// When repairing, put this in place of each U+FFFD; '' removes them
+    #[arg(long = "replace_fffd", value_name = "TEXT", requires = "repair")]
+    replace_fffd: Option<String>,
+    /// Keep every bad row in this file, with its line and cause
+    #[arg(long, value_name = "FILE")]
+    rejects: Option<PathBuf>,
     /// Where the dataset is, or is to be created
     #[arg(long)]
     location: Option<String>,
@@ -51,42 +62,16 @@ impl Load {
         };
         config.loadbay.create_dataset = Some(true);
         config.loadbay.detect = Some(true);
+        config.loadbay.repair = self.repair.then_some(true);
+        config.loadbay.replace_fffd = self.replace_fffd;
 
-        let may_create = config.create_disposition != Some(CreateDisposition::CreateNever);
-        if let Some(location) = self.location {
-            settle_location(context, config.destination_table.dataset(), location, may_create)?;
-        }
-
+        let reference =
+            JobReference { location: self.location, ..JobReference::in_project(&context.project_id) };
         let job = with_progress("Loading", |progress| {
-            context.backend()?.load(&context.project_id, &config, &local, progress)
+            context.backend()?.load(&reference, &config, &local, self.rejects.as_deref(), progress)
         })?;
         let outcome = report::report(context, &config, &job, started.elapsed());
         // A failed load outranks a closed pipe.
         outcome.and(context.format.echo(&job))
-    }
-}
-
-/// A job cannot say where to create its dataset, so one with a location is created beforehand.
-fn settle_location(
-    context: &Context,
-    dataset: DatasetRef,
-    location: String,
-    may_create: bool,
-) -> Outcome {
-    match allow(Reason::NotFound, context.backend()?.get_dataset(&dataset))? {
-        Some(Dataset { location: Some(actual), .. }) if !actual.eq_ignore_ascii_case(&location) => {
-            let message =
-                format!("Not found: Dataset {dataset} was not found in location {location}");
-            Err(Failure::new(message).hint(format!("the dataset is in {actual}")))
-        }
-        None if may_create => {
-            let what = format!("dataset {} in {location}", context.short(&dataset));
-            let location = Some(location);
-            let dataset = Dataset { dataset_reference: dataset, location, ..Dataset::default() };
-            context.backend()?.insert_dataset(&dataset)?;
-            terminal::done("Created", what);
-            Ok(())
-        }
-        _ => Ok(()),
     }
 }
