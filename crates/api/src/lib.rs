@@ -4,24 +4,36 @@
 //! BigQuery's times are milliseconds since the Unix epoch. On the wire, 64-bit numbers are strings.
 
 mod backend;
+mod copy;
 mod dataset;
 mod job;
 mod load;
+mod preconditions;
 mod progress;
+mod query;
 mod storage;
 mod table;
 mod uri;
 
 pub use backend::{Backend, LocalSource, Rows};
+pub use copy::{CopyConfig, CopyStatistics};
 pub use dataset::{Dataset, DatasetPatch};
 pub use job::{
-    Job, JobConfiguration, JobReference, JobState, JobStatistics, JobStatus, QueryConfig,
+    Job, JobConfiguration, JobReference, JobState, JobStatistics, JobStatus,
 };
 pub use load::{
-    CharacterMap, ColumnMatch, CreateDisposition, LoadConfig, LoadExtension, LoadReport,
-    LoadStatistics, OnMissingColumn, SchemaUpdateOption, WriteDisposition,
+    CharacterMap, ColumnMatch, CreateDisposition, DecimalTargetType, LoadConfig, LoadExtension,
+    LoadReport, LoadStatistics, MapTargetType, OnMissingColumn, ParquetOptions, SchemaUpdateOption, TableProperties,
+    WriteDisposition,
 };
+pub use preconditions::Preconditions;
 pub use progress::Progress;
-pub use storage::{Bucket, Object, ObjectListing};
+pub use query::{ParameterMode, ParameterType, ParameterValue, Priority, QueryConfig, QueryParameter, QueryStatistics};
+pub use storage::{
+    Bucket, BucketAttributes, Object, ObjectAttributes, ObjectListing, StorageClass, Version,
+};
 pub use table::{Table, TablePatch};
 pub use uri::StorageUri;
+
+/// The keys and values that tag a dataset, a table or a job.
+pub type Labels = std::collections::BTreeMap<String, String>;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{OriginalUri, Request, State};
-use axum::http::{HeaderValue, Method, StatusCode};
+use axum::extract::{Request, State};
+use axum::http::{HeaderValue, Method, StatusCode, Uri};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use loadbay_schema::Error;
@@ -66,7 +66,7 @@ async fn defuse(mut response: Response) -> Response {
 }
 
 /// Not a 404, which would tell a client that the thing it asked about does not exist.
-async fn unknown(method: Method, OriginalUri(uri): OriginalUri) -> ApiError {
+async fn unknown(method: Method, uri: Uri) -> ApiError {
     let message = format!("{method} {} is not supported", uri.path());
     ApiError::new(StatusCode::NOT_IMPLEMENTED, "notImplemented", message)
 }

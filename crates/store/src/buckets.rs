@@ -8,13 +8,20 @@ use crate::catalog::{Catalog, Commit, NEVER};
 pub struct Bucket {
     pub name: String,
     pub location: String,
+    /// Text that the store keeps but does not read.
+    pub attributes: String,
+    /// Starts at 1, and grows with every change of the attributes.
+    pub metageneration: i64,
     pub created: i64,
+    pub updated: i64,
 }
 
-const SELECT: &str = "SELECT name, location, created FROM bucket";
+const SELECT: &str =
+    "SELECT name, location, attributes, metageneration, created, updated FROM bucket";
 
 fn read_bucket(row: &Row) -> rusqlite::Result<Bucket> {
-    Ok(Bucket { name: row.get(0)?, location: row.get(1)?, created: row.get(2)? })
+    let (name, location, attributes, metageneration, created, updated) = row.try_into()?;
+    Ok(Bucket { name, location, attributes, metageneration, created, updated })
 }
 
 impl Catalog<'_> {
@@ -31,15 +38,30 @@ impl Catalog<'_> {
 }
 
 impl Commit<'_> {
-    pub fn create_bucket(&self, project: &str, name: &str, location: &str) -> Result<Bucket> {
+    pub fn create_bucket(
+        &self,
+        project: &str,
+        name: &str,
+        location: &str,
+        attributes: &str,
+    ) -> Result<Bucket> {
         let created = self.execute(
-            "INSERT INTO bucket (name, project, location, created) VALUES (?1, ?2, ?3, ?4)
-             ON CONFLICT DO NOTHING",
-            params![name, project, location, self.now],
+            "INSERT INTO bucket (name, project, location, attributes, created, updated)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?5) ON CONFLICT DO NOTHING",
+            params![name, project, location, attributes, self.now],
         )?;
         if created == 0 {
             return Err(Error::duplicate(format!("Bucket gs://{name}")));
         }
+        self.bucket(name)
+    }
+
+    pub fn set_bucket_attributes(&self, name: &str, text: &str) -> Result<Bucket> {
+        self.execute(
+            "UPDATE bucket SET attributes = ?1, metageneration = metageneration + 1, updated = ?2
+             WHERE name = ?3",
+            params![text, self.now, name],
+        )?;
         self.bucket(name)
     }
 

@@ -29,7 +29,7 @@ pub use catalog::{Catalog, Commit};
 pub use data_files::TableSize;
 pub use datasets::{Dataset, DatasetOptions};
 pub use jobs::{Job, JobFilter, JobState, NewJob};
-pub use objects::{Listing, Object};
+pub use objects::{Listing, Object, ObjectQuery};
 pub use small_results::SmallResult;
 pub use store::{Clock, Store, system_clock};
 pub use tables::{Table, TableOptions};

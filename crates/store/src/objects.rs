@@ -1,30 +1,47 @@
 use std::fs::File;
-use std::io::{self, BufWriter, ErrorKind, Read};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use crc32c::Crc32cWriter;
 use loadbay_schema::{Error, Result};
 use rusqlite::{Row, params};
 
-use crate::Store;
 use crate::catalog::{Catalog, Commit, NEVER};
 use crate::database::failed;
-use crate::folder::{self, OBJECTS, cannot};
-
-const COPY_BUFFER_BYTES: usize = 256 << 10;
+use crate::folder::cannot;
+use crate::{Store, Upload};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Object {
     pub name: String,
     /// Greater than that of every object written to the folder before.
     pub generation: i64,
+    /// Starts at 1, and grows with every change of the attributes.
+    pub metageneration: i64,
     pub size: u64,
     pub crc32c: u32,
-    pub content_type: Option<String>,
+    pub md5: [u8; 16],
+    /// Text that the store keeps but does not read.
+    pub attributes: String,
     pub created: i64,
     pub updated: i64,
     /// The content. It stays there for as long as the [`Work`](crate::Work) that saw it runs.
     pub path: PathBuf,
+}
+
+/// Which of a bucket's objects to list. By default, all.
+#[derive(Debug, Clone, Default)]
+pub struct ObjectQuery {
+    pub prefix: String,
+    /// Names that hold this after the prefix are rolled up into their start.
+    pub delimiter: Option<String>,
+    /// Also list the object that has the very name of such a group.
+    pub include_trailing_delimiter: bool,
+    /// The least name.
+    pub start: String,
+    /// Names lie before this.
+    pub end: Option<String>,
+    /// Counts objects and groups.
+    pub limit: Option<usize>,
 }
 
 /// Both lists are sorted by their UTF-8 bytes.
@@ -32,10 +49,13 @@ pub struct Object {
 pub struct Listing {
     pub objects: Vec<Object>,
     pub prefixes: Vec<String>,
+    /// Where the next page starts, if the limit cut this one short.
+    pub next: Option<String>,
 }
 
 const SELECT: &str = "
-    SELECT name, begin_snapshot, size, crc32c, content_type, created, updated, path
+    SELECT name, begin_snapshot, metageneration, size, crc32c, md5, attributes, created, updated,
+           path
     FROM object INDEXED BY object_by_name
     WHERE begin_snapshot <= ?1 AND ?1 < end_snapshot AND bucket = ?2";
 
@@ -51,14 +71,14 @@ impl Catalog<'_> {
             .ok_or_else(|| Error::not_found(format!("Object gs://{bucket}/{name}")))
     }
 
-    /// Lists the objects whose names start with `prefix`. Those that hold `delimiter` after it are
-    /// rolled up into their names' start, at the cost of one seek however many they are.
-    pub fn objects(&self, bucket: &str, prefix: &str, delimiter: Option<&str>) -> Result<Listing> {
-        let delimiter = delimiter.filter(|delimiter| !delimiter.is_empty());
+    /// A page and a group each cost one seek, however many objects come before or lie in them.
+    pub fn objects(&self, bucket: &str, query: &ObjectQuery) -> Result<Listing> {
+        let ObjectQuery { prefix, start, end, .. } = query;
+        let delimiter = query.delimiter.as_deref().filter(|delimiter| !delimiter.is_empty());
         let sql = format!("{SELECT} AND name >= CAST(?3 AS TEXT) ORDER BY name");
         let mut statement = self.statement(&sql)?;
-        let mut listing = Listing::default();
-        let mut seek = Some(prefix.as_bytes().to_vec());
+        let (mut listing, mut entries) = (Listing::default(), 0);
+        let mut seek = Some(prefix.max(start).as_bytes().to_vec());
         while let Some(start) = seek.take() {
             let params = params![self.snapshot, bucket, start];
             for object in
@@ -66,12 +86,23 @@ impl Catalog<'_> {
             {
                 let object = object.map_err(failed)?;
                 let Some(rest) = object.name.strip_prefix(prefix) else { break };
+                if end.as_ref().is_some_and(|end| object.name >= *end) {
+                    break;
+                }
+                if query.limit == Some(entries) {
+                    listing.next = Some(object.name);
+                    break;
+                }
+                entries += 1;
                 if let Some((_, tail)) = delimiter.and_then(|delimiter| rest.split_once(delimiter))
                 {
                     let group = &object.name[..object.name.len() - tail.len()];
                     // No UTF-8 text holds 0xFF, so this lies just past the group.
                     seek = Some([group.as_bytes(), &[0xFF]].concat());
                     listing.prefixes.push(group.into());
+                    if query.include_trailing_delimiter && tail.is_empty() {
+                        listing.objects.push(object);
+                    }
                     break;
                 }
                 listing.objects.push(object);
@@ -84,17 +115,28 @@ impl Catalog<'_> {
         Ok(Object {
             name: row.get(0)?,
             generation: row.get(1)?,
-            size: row.get(2)?,
-            crc32c: row.get(3)?,
-            content_type: row.get(4)?,
-            created: row.get(5)?,
-            updated: row.get(6)?,
-            path: self.folder.path(row.get_ref(7)?.as_str()?),
+            metageneration: row.get(2)?,
+            size: row.get(3)?,
+            crc32c: row.get(4)?,
+            md5: row.get(5)?,
+            attributes: row.get(6)?,
+            created: row.get(7)?,
+            updated: row.get(8)?,
+            path: self.folder.path(row.get_ref(9)?.as_str()?),
         })
     }
 }
 
 impl Commit<'_> {
+    pub fn set_object_attributes(&self, bucket: &str, name: &str, text: &str) -> Result<Object> {
+        self.execute(
+            "UPDATE object SET attributes = ?1, metageneration = metageneration + 1, updated = ?2
+             WHERE bucket = ?3 AND name = ?4 AND end_snapshot = ?5",
+            params![text, self.now, bucket, name, NEVER],
+        )?;
+        self.object(bucket, name)
+    }
+
     pub fn delete_object(&self, bucket: &str, name: &str) -> Result<()> {
         self.object(bucket, name)?;
         self.end_object(bucket, name)
@@ -109,34 +151,31 @@ impl Commit<'_> {
     }
 }
 
-impl Store {
-    /// Creates or replaces an object, whole or not at all.
-    pub fn write_object(
-        &self,
+impl Upload {
+    /// Creates or replaces an object, whole or not at all. `admit` sees the catalog that the commit
+    /// is about to change, and returns the attributes or a refusal.
+    pub fn into_object(
+        self,
         bucket: &str,
         name: &str,
-        content_type: Option<&str>,
-        content: &mut dyn Read,
+        admit: impl FnOnce(&Catalog) -> Result<String>,
     ) -> Result<Object> {
-        self.read(|catalog| catalog.bucket(bucket))?;
-        let work = self.start_writing(None)?;
-        let path = work.new_file(OBJECTS, "");
-        let (size, crc32c) =
-            copy_and_flush(content, &folder::create_file(&self.folder.path(&path))?)
-                .map_err(|cause| Error::io(format_args!("store gs://{bucket}/{name}"), &cause))?;
-        work.commit(|commit| {
+        self.open().and_then(|file| file.sync_all()).map_err(cannot("flush", &self.path()))?;
+        self.work.commit(|commit| {
+            let attributes = admit(commit)?;
             commit.end_object(bucket, name)?;
             commit.insert(
-                "INSERT INTO object (bucket, name, path, size, crc32c, content_type, created,
+                "INSERT INTO object (bucket, name, path, size, crc32c, md5, attributes, created,
                                      updated, begin_snapshot)
-                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8)",
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?9)",
                 params![
                     bucket,
                     name,
-                    path,
-                    size,
-                    crc32c,
-                    content_type,
+                    self.name,
+                    self.size(),
+                    self.crc32c(),
+                    self.md5(),
+                    attributes,
                     commit.now,
                     commit.snapshot
                 ],
@@ -145,7 +184,9 @@ impl Store {
             commit.object(bucket, name)
         })
     }
+}
 
+impl Store {
     /// Opens an object's content, which stays readable even if the object is then replaced.
     pub fn open_object(&self, bucket: &str, name: &str) -> Result<(Object, File)> {
         let mut missed = None;
@@ -163,13 +204,4 @@ impl Store {
             }
         }
     }
-}
-
-/// Returns the size and the CRC-32C.
-fn copy_and_flush(content: &mut dyn Read, file: &File) -> io::Result<(u64, u32)> {
-    let mut writer = BufWriter::with_capacity(COPY_BUFFER_BYTES, Crc32cWriter::new(file));
-    let size = io::copy(content, &mut writer)?;
-    let crc32c = writer.into_inner()?.crc32c();
-    file.sync_all()?;
-    Ok((size, crc32c))
 }

@@ -9,7 +9,7 @@ use loadbay_api::{
 use loadbay_load::Source;
 use loadbay_schema::{DatasetRef, Result, TableRef};
 use loadbay_sql::Engine;
-use loadbay_store::{Clock, JobFilter, Store, system_clock};
+use loadbay_store::{Clock, JobFilter, ObjectQuery, Store, system_clock};
 
 use crate::queue::Queue;
 use crate::{buckets, datasets, jobs, load, query, rows, tables};
@@ -46,7 +46,13 @@ impl Warehouse {
     pub fn open_with(folder: impl AsRef<Path>, settings: Settings) -> Result<Self> {
         let store = Store::open(folder.as_ref(), settings.clock)?;
         let Settings { exact, allowed_locations, .. } = settings;
-        Ok(Self { store, allowed_locations, exact, queue: Queue::default(), engine: OnceLock::new() })
+        Ok(Self {
+            store,
+            allowed_locations,
+            exact,
+            queue: Queue::default(),
+            engine: OnceLock::new(),
+        })
     }
 }
 
@@ -125,11 +131,11 @@ impl Backend for Warehouse {
     }
 
     fn list_jobs(&self, project_id: &str, max_results: u64) -> Result<Vec<Job>> {
-        self.find_jobs(project_id, JobFilter::default(), max_results)
+        self.find_jobs(project_id, JobFilter::default(), &[], max_results)
     }
 
     fn insert_bucket(&self, project_id: &str, bucket: &Bucket) -> Result<Bucket> {
-        buckets::insert(&self.store, project_id, bucket)
+        buckets::insert(self, project_id, bucket)
     }
 
     fn list_buckets(&self, project_id: &str) -> Result<Vec<Bucket>> {
@@ -138,23 +144,26 @@ impl Backend for Warehouse {
     }
 
     fn delete_bucket(&self, bucket: &str) -> Result<()> {
-        self.store.write(|commit| commit.drop_bucket(bucket))
+        self.delete_bucket_if(bucket, &Default::default())
     }
 
     fn insert_object(&self, object: &StorageUri, content: &mut dyn Read) -> Result<Object> {
-        buckets::insert_object(&self.store, object, content)
+        self.write_object(&object.into(), content)
     }
 
     fn read_object(&self, object: &StorageUri) -> Result<(Object, Box<dyn Read + Send>)> {
-        let (found, content) = self.store.open_object(&object.bucket, &object.object)?;
-        Ok((buckets::describe_object(&object.bucket, found)?, Box::new(content)))
+        let (found, content) = self.open_object(&object.into())?;
+        Ok((found, Box::new(content)))
     }
 
     fn list_objects(&self, prefix: &StorageUri, delimiter: Option<&str>) -> Result<ObjectListing> {
-        buckets::list_objects(&self.store, prefix, delimiter)
+        let (bucket, prefix) = (&prefix.bucket, prefix.object.clone());
+        let query =
+            ObjectQuery { prefix, delimiter: delimiter.map(Into::into), ..Default::default() };
+        Ok(self.page_of_objects(bucket, &query)?.0)
     }
 
     fn delete_object(&self, object: &StorageUri) -> Result<()> {
-        self.store.write(|commit| commit.delete_object(&object.bucket, &object.object))
+        self.delete_object_if(&object.into())
     }
 }

@@ -24,6 +24,7 @@ mod sources;
 mod tables;
 
 pub use backend::{Settings, Warehouse};
-pub use loadbay_store::Upload;
+pub use loadbay_store::{ObjectQuery, Upload};
+pub use objects::{ExistingObject, NewObject};
 pub use loadbay_store::JobFilter;
 pub use results::holds_results;

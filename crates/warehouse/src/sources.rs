@@ -3,7 +3,7 @@
 use loadbay_api::StorageUri;
 use loadbay_load::Source;
 use loadbay_schema::{Error, Result};
-use loadbay_store::{Catalog, Object};
+use loadbay_store::{Catalog, Object, ObjectQuery};
 
 const MAX_URIS: usize = 10_000;
 
@@ -40,7 +40,8 @@ fn objects(catalog: &Catalog, uri: &StorageUri) -> Result<Vec<Object>> {
         let object = catalog.find_object(&uri.bucket, &uri.object)?;
         return Ok(vec![object.ok_or_else(|| Error::not_found(format!("URI {uri}")))?]);
     };
-    let mut objects = catalog.objects(&uri.bucket, prefix, None)?.objects;
+    let query = ObjectQuery { prefix: prefix.into(), ..ObjectQuery::default() };
+    let mut objects = catalog.objects(&uri.bucket, &query)?.objects;
     let is_folder_placeholder = |object: &Object| object.size == 0 && object.name.ends_with('/');
     objects.retain(|object| uri.matches(&object.name) && !is_folder_placeholder(object));
     if objects.is_empty() {

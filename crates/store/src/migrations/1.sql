@@ -66,7 +66,10 @@ CREATE TABLE bucket (
     name TEXT PRIMARY KEY,
     project TEXT NOT NULL,
     location TEXT NOT NULL,
-    created INTEGER NOT NULL
+    attributes TEXT NOT NULL,
+    metageneration INTEGER NOT NULL DEFAULT 1,
+    created INTEGER NOT NULL,
+    updated INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE object (
@@ -75,7 +78,9 @@ CREATE TABLE object (
     path TEXT NOT NULL,
     size INTEGER NOT NULL,
     crc32c INTEGER NOT NULL,
-    content_type TEXT,
+    md5 BLOB NOT NULL,
+    attributes TEXT NOT NULL,
+    metageneration INTEGER NOT NULL DEFAULT 1,
     created INTEGER NOT NULL,
     updated INTEGER NOT NULL,
     begin_snapshot INTEGER NOT NULL, -- also the object's generation

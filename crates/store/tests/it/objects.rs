@@ -2,18 +2,20 @@ use std::collections::BTreeSet;
 use std::io::{self, Read};
 
 use loadbay_schema::Reason;
-use loadbay_store::{Object, Store};
+use loadbay_store::{Object, ObjectQuery, Store};
 
 use crate::fixture::{Fixture, START, read};
 
 fn with_bucket(fixture: &Fixture) -> Store {
     let store = fixture.open();
-    store.write(|commit| commit.create_bucket("p", "b", "US")).unwrap();
+    store.write(|commit| commit.create_bucket("p", "b", "US", "")).unwrap();
     store
 }
 
 fn put(store: &Store, name: &str, text: &str) -> Object {
-    store.write_object("b", name, Some("text/csv"), &mut text.as_bytes()).unwrap()
+    let mut upload = store.start_upload().unwrap();
+    upload.append(&mut text.as_bytes()).unwrap();
+    upload.into_object("b", name, |_| Ok("attributes".into())).unwrap()
 }
 
 #[test]
@@ -22,7 +24,9 @@ fn an_object_is_described_and_its_name_is_no_path() {
     let object = put(&with_bucket(&fixture), "../../x", "123456789");
     // The check value of CRC-32C.
     assert_eq!((object.size, object.crc32c, object.created), (9, 0xE306_9283, START));
-    assert_eq!(object.content_type.as_deref(), Some("text/csv"));
+    // From md5sum.
+    assert_eq!(u128::from_be_bytes(object.md5), 0x25f9e794323b453885f5181f1b624d0b);
+    assert_eq!(object.attributes, "attributes");
     assert_eq!(object.path.parent().unwrap(), fixture.path().join("objects"));
 }
 
@@ -57,17 +61,29 @@ fn an_upload_that_breaks_leaves_the_old_object() {
     let fixture = Fixture::new();
     let store = with_bucket(&fixture);
     let old = put(&store, "o", "old");
-    let error = store.write_object("b", "o", None, &mut b"new".chain(Broken)).unwrap_err();
-    assert_eq!(error.message, "Cannot store gs://b/o: cable cut");
+    let mut upload = store.start_upload().unwrap();
+    upload.append(&mut b"new".chain(Broken)).unwrap_err();
+    assert_eq!((upload.size(), read(&upload.path())), (3, "new".into()));
+    drop(upload);
     assert_eq!(store.open_object("b", "o").unwrap().0, old);
     assert_eq!(fixture.count("objects"), 1);
+}
+
+#[test]
+fn an_idle_upload_keeps_its_own_file_and_no_other() {
+    let fixture = Fixture::new();
+    let store = with_bucket(&fixture);
+    put(&store, "o", "old");
+    let upload = store.start_upload().unwrap();
+    fixture.open().write(|commit| commit.delete_object("b", "o")).unwrap();
+    assert_eq!((fixture.count("objects"), upload.path().exists()), (1, true));
 }
 
 #[test]
 fn buckets_are_unique_across_projects_and_go_only_when_empty() {
     let fixture = Fixture::new();
     let store = with_bucket(&fixture);
-    let again = store.write(|commit| commit.create_bucket("other", "b", "US"));
+    let again = store.write(|commit| commit.create_bucket("other", "b", "US", ""));
     assert_eq!(again.unwrap_err().reason, Reason::Duplicate);
 
     put(&store, "o", "");
@@ -75,7 +91,7 @@ fn buckets_are_unique_across_projects_and_go_only_when_empty() {
     assert_eq!(drop().unwrap_err().reason, Reason::ResourceInUse);
     store.write(|commit| commit.delete_object("b", "o")).unwrap();
     drop().unwrap();
-    let upload = store.write_object("b", "o", None, &mut io::empty());
+    let upload = store.start_upload().unwrap().into_object("b", "o", |_| Ok(String::new()));
     assert_eq!(upload.unwrap_err().reason, Reason::NotFound);
 }
 
@@ -92,7 +108,7 @@ fn listings_agree_with_a_filter_over_all_names() {
     for name in &names {
         put(&store, name, "");
     }
-    for _ in 0..200 {
+    for round in 0..200 {
         let (prefix, delimiter) = (text(2), text(2));
         let (mut objects, mut prefixes) = (Vec::new(), BTreeSet::new());
         for name in names.iter().filter(|name| name.starts_with(&prefix)) {
@@ -101,8 +117,19 @@ fn listings_agree_with_a_filter_over_all_names() {
                 None => objects.push(name),
             }
         }
-        let found = store.read(|catalog| catalog.objects("b", &prefix, Some(&delimiter))).unwrap();
-        assert_eq!(Vec::from_iter(found.objects.iter().map(|object| &object.name)), objects);
-        assert_eq!(found.prefixes, Vec::from_iter(prefixes));
+        let limit = [None, Some(1), Some(7)][round % 3];
+        let mut query =
+            ObjectQuery { prefix, delimiter: Some(delimiter), limit, ..Default::default() };
+        let (mut found_objects, mut found_prefixes) = (Vec::new(), Vec::new());
+        loop {
+            let page = store.read(|catalog| catalog.objects("b", &query)).unwrap();
+            assert!(limit.is_none_or(|limit| page.objects.len() + page.prefixes.len() <= limit));
+            found_objects.extend(page.objects.into_iter().map(|object| object.name));
+            found_prefixes.extend(page.prefixes);
+            let Some(next) = page.next else { break };
+            query.start = next;
+        }
+        assert_eq!(Vec::from_iter(&found_objects), objects);
+        assert_eq!(found_prefixes, Vec::from_iter(prefixes));
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct Mb {
 impl Mb {
     pub(super) fn run(self, context: &Context) -> Outcome {
         let name = bucket_name(&self.bucket)?;
-        let bucket = Bucket { name, location: self.location, time_created: None };
+        let bucket = Bucket { name, location: self.location, ..Bucket::default() };
         let bucket = context.backend()?.insert_bucket(&context.project_id, &bucket)?;
         terminal::done("Created", format_args!("bucket {}", bucket.uri()));
         context.format.echo(&bucket)
