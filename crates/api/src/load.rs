@@ -5,6 +5,8 @@ use loadbay_schema::{ConversionRules, RowError, Schema, TableRef};
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 
+use crate::Labels;
+
 /// BigQuery's `configuration.load`. Options that were not given stay absent, since the entry
 /// decides whether they take a default or are detected.
 #[skip_serializing_none]
@@ -12,6 +14,7 @@ use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub struct LoadConfig {
     pub destination_table: TableRef,
+    pub destination_table_properties: Option<TableProperties>,
     /// Empty when the data comes with the job.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub source_uris: Vec<String>,
@@ -40,8 +43,48 @@ pub struct LoadConfig {
     pub datetime_format: Option<String>,
     pub time_format: Option<String>,
     pub timestamp_format: Option<String>,
+    pub use_avro_logical_types: Option<bool>,
+    pub parquet_options: Option<ParquetOptions>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub decimal_target_types: Vec<DecimalTargetType>,
     #[serde(skip_serializing_if = "LoadExtension::is_empty")]
     pub loadbay: LoadExtension,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct ParquetOptions {
+    pub enum_as_string: Option<bool>,
+    pub enable_list_inference: Option<bool>,
+    pub map_target_type: Option<MapTargetType>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum MapTargetType {
+    MapTargetTypeUnspecified,
+    ArrayOfStruct,
+}
+
+/// What a file's decimals may become, in the order in which they are tried.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum DecimalTargetType {
+    Numeric,
+    BigNumeric,
+    String,
+}
+
+/// What a table that a job creates is to say about itself. An existing table must say the same.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct TableProperties {
+    pub description: Option<String>,
+    pub friendly_name: Option<String>,
+    #[serde(skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
 }
 
 /// `configuration.load.loadbay`: what BigQuery's job cannot express.
@@ -60,6 +103,11 @@ pub struct LoadExtension {
     pub conversion_rules: Option<ConversionRules>,
     /// When matching by name, what to do about a nullable column that the header lacks.
     pub on_missing_column: Option<OnMissingColumn>,
+    /// Remove NULs and byte order marks, mend records that can be read in only one way, and take
+    /// the spellings that detection takes, even with a schema.
+    pub repair: Option<bool>,
+    /// When repairing, what to put in place of U+FFFD.
+    pub replace_fffd: Option<String>,
 }
 
 impl LoadExtension {

@@ -1,4 +1,4 @@
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_with::DisplayFromStr;
 
 use crate::{Error, Result, Type, names};
@@ -19,6 +19,12 @@ pub struct Field {
     #[serde(rename = "type")]
     pub ty: Type,
     pub mode: Mode,
+    /// The members of a RECORD.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<Field>,
+    /// The `T` of `RANGE<T>`.
+    #[serde(serialize_with = "as_element_type")]
+    pub range_element_type: Option<Type>,
     pub description: Option<String>,
     /// The `L` of `STRING(L)`, in characters, or of `BYTES(L)`, in bytes.
     #[serde_as(as = "Option<DisplayFromStr>")]
@@ -32,12 +38,18 @@ pub struct Field {
     pub rounding_mode: Option<RoundingMode>,
 }
 
+fn as_element_type<S: Serializer>(ty: &Option<Type>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map([("type", ty)])
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Mode {
     #[default]
     Nullable,
     Required,
+    /// An array, which is never NULL and holds no NULL.
+    Repeated,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,11 +68,19 @@ impl Schema {
 }
 
 impl Mode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nullable => "NULLABLE",
+            Self::Required => "REQUIRED",
+            Self::Repeated => "REPEATED",
+        }
+    }
+
     pub(crate) fn from_name(name: &str) -> Result<Self> {
         match name.to_ascii_uppercase().as_str() {
             "NULLABLE" => Ok(Self::Nullable),
             "REQUIRED" => Ok(Self::Required),
-            "REPEATED" => Err(Error::unsupported("Mode REPEATED")),
+            "REPEATED" => Ok(Self::Repeated),
             _ => {
                 Err(Error::invalid(format!("Invalid value for mode: {name} is not a valid value")))
             }
@@ -75,6 +95,8 @@ impl Field {
             name: name.into(),
             ty,
             mode: Mode::Nullable,
+            fields: Vec::new(),
+            range_element_type: None,
             description: None,
             max_length: None,
             precision: None,
@@ -83,9 +105,18 @@ impl Field {
         }
     }
 
-    /// The type as GoogleSQL writes it, with its parameters: `NUMERIC(10, 2)`.
+    /// Whether the column is a record or an array.
+    pub fn is_nested(&self) -> bool {
+        self.ty == Type::Struct || self.mode == Mode::Repeated
+    }
+
+    /// The type as GoogleSQL writes it, with its parameters: `NUMERIC(10, 2)`. It shows neither
+    /// the mode nor a record's members.
     pub fn type_text(&self) -> String {
         let name = self.ty.sql_name();
+        if let Some(element) = self.range_element_type {
+            return format!("{name}<{}>", element.sql_name());
+        }
         match (self.max_length, self.precision, self.scale) {
             (Some(length), ..) => format!("{name}({length})"),
             (_, Some(precision), Some(scale)) => format!("{name}({precision}, {scale})"),

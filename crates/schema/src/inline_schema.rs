@@ -30,7 +30,13 @@ fn parse_entry(entry: &str) -> Result<Field> {
         Some((type_name, rest)) => (type_name.trim_end(), Some(rest)),
         None => (type_text, None),
     };
-    let mut field = Field::new(name, Type::from_name(type_name)?);
+    let mut field = match type_name.strip_suffix('>').and_then(|name| name.split_once('<')) {
+        Some((outer, element)) if outer.eq_ignore_ascii_case("RANGE") => {
+            let range_element_type = Some(Type::from_name(element.trim())?);
+            Field { range_element_type, ..Field::new(name, Type::Range) }
+        }
+        _ => Field::new(name, Type::from_name(type_name)?),
+    };
     if let Some(parameters) = parameters {
         set_parameters(&mut field, parameters).ok_or_else(malformed)?;
     }

@@ -7,14 +7,13 @@ use serde_json::Value;
 use crate::{Error, Field, Mode, Result, RoundingMode, Schema, Type};
 
 /// Members of BigQuery's `TableFieldSchema` that Loadbay takes only when they are empty.
-const UNSUPPORTED: [&str; 8] = [
+const UNSUPPORTED: [&str; 7] = [
     "categories",
     "collation",
     "dataPolicies",
     "defaultValueExpression",
     "foreignTypeDefinition",
     "policyTags",
-    "rangeElementType",
     "timestampPrecision",
 ];
 
@@ -77,8 +76,12 @@ fn set_member(field: &mut Field, key: &str, value: &Value) -> Result<()> {
         "precision" => field.precision = given.map(|value| number(key, value)).transpose()?,
         "scale" => field.scale = given.map(|value| number(key, value)).transpose()?,
         "roundingMode" => field.rounding_mode = text()?.map_or(Ok(None), rounding_mode)?,
-        "fields" if given.is_some() => return Err(Error::unsupported("A nested \"fields\" list")),
-        _ if key != "fields" && !UNSUPPORTED.contains(&key) => {
+        "fields" if given.is_some() => field.fields = Schema::try_from(value.clone())?.fields,
+        "rangeElementType" if given.is_some() => {
+            field.range_element_type = Some(Type::from_name(string("type", &value["type"])?)?);
+        }
+        "fields" | "rangeElementType" => {}
+        _ if !UNSUPPORTED.contains(&key) => {
             return Err(Error::invalid(format!("Unknown key \"{key}\"")));
         }
         _ if given.is_some() => return Err(Error::unsupported(key)),

@@ -17,6 +17,7 @@ mod stored_file;
 mod types;
 mod validate;
 
+pub use arrow::arrange_members;
 pub use arrow_buffer::i256;
 pub use conversion::{ConversionRules, OnFraction, OnKeyOutOfRange, OnNotANumber};
 pub use error::{Error, Reason, Result};

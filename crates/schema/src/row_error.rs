@@ -74,17 +74,26 @@ pub enum Cause {
     BadValue {
         detail: String,
     },
+    /// A line of a JSON file is no row of the table. `detail` is BigQuery's wording.
+    BadJson {
+        detail: String,
+    },
 }
 
 impl RowError {
     /// The entry for a job's `errors`.
     pub fn to_job_error(&self) -> Error {
-        let mut message = format!(
-            "Error while reading data, error message: {}; line_number: {} byte_offset_to_start_of_line: {}",
-            self.detail(),
-            self.line,
-            self.byte_offset
-        );
+        let (detail, line, offset) = (self.detail(), self.line, self.byte_offset);
+        let mut message = String::from("Error while reading data, error message: ");
+        let _ = match self.cause {
+            Cause::BadJson { .. } => {
+                write!(message, "JSON parsing error in row starting at position {offset}: {detail}")
+            }
+            _ => write!(
+                message,
+                "{detail}; line_number: {line} byte_offset_to_start_of_line: {offset}"
+            ),
+        };
         if let Some(ColumnAt { index, name, ty }) = &self.column {
             let ty = if *ty == Type::Float64 { "DOUBLE" } else { ty.sql_name() };
             let _ =
@@ -126,7 +135,7 @@ impl RowError {
                 "Null marker is set to '{marker}' but empty value found for field {} that is of type different than STRING or BYTES.",
                 self.column.as_ref().map_or("", |column| &column.name)
             ),
-            Cause::BadValue { detail } => detail.clone(),
+            Cause::BadValue { detail } | Cause::BadJson { detail } => detail.clone(),
         }
     }
 }

@@ -28,6 +28,15 @@ pub enum Type {
     Timestamp,
     /// Minified text with sorted keys.
     Json,
+    /// Text: `Y-M D H:M:S[.F]`.
+    Interval,
+    /// Text: `[start, end)`, each bound as it is printed, or `UNBOUNDED`.
+    Range,
+    /// Text: WKT.
+    Geography,
+    /// Its members are the [`Field`](crate::Field)'s.
+    #[serde(rename = "RECORD")]
+    Struct,
 }
 
 impl<'de> Deserialize<'de> for Type {
@@ -40,10 +49,10 @@ impl Type {
     /// Reads a legacy or GoogleSQL name or alias, in any case.
     pub fn from_name(name: &str) -> Result<Self> {
         let upper = name.to_ascii_uppercase();
-        // `ARRAY<INT64>` is refused as ARRAY.
-        let outer = upper.split('<').next().unwrap_or_default().trim_end();
-        if matches!(outer, "RECORD" | "STRUCT" | "ARRAY" | "GEOGRAPHY" | "INTERVAL" | "RANGE") {
-            return Err(Error::unsupported(format_args!("Type {outer}")));
+        if let Some((outer @ ("ARRAY" | "STRUCT"), _)) = upper.split_once('<') {
+            return Err(Error::invalid(format!(
+                "Type {outer}<...> is not supported here. A JSON schema has the type RECORD and the mode REPEATED."
+            )));
         }
         Ok(match upper.as_str() {
             "STRING" => Self::String,
@@ -60,6 +69,10 @@ impl Type {
             "DATETIME" => Self::DateTime,
             "TIMESTAMP" => Self::Timestamp,
             "JSON" => Self::Json,
+            "INTERVAL" => Self::Interval,
+            "RANGE" => Self::Range,
+            "GEOGRAPHY" => Self::Geography,
+            "STRUCT" | "RECORD" => Self::Struct,
             _ => {
                 return Err(Error::invalid(format!(
                     "Invalid value for type: {name} is not a valid value"
@@ -83,6 +96,10 @@ impl Type {
             Self::DateTime => "DATETIME",
             Self::Timestamp => "TIMESTAMP",
             Self::Json => "JSON",
+            Self::Interval => "INTERVAL",
+            Self::Range => "RANGE",
+            Self::Geography => "GEOGRAPHY",
+            Self::Struct => "STRUCT",
         }
     }
 
@@ -94,12 +111,18 @@ impl Type {
         matches!(self, Self::Date | Self::Time | Self::DateTime | Self::Timestamp)
     }
 
+    /// Whether values are stored as canonical text, which neither sorts nor compares as they do.
+    pub fn is_canonical_text(self) -> bool {
+        matches!(self, Self::Json | Self::Interval | Self::Range | Self::Geography)
+    }
+
     /// The name in REST answers and schema files.
     pub fn api_name(self) -> &'static str {
         match self {
             Self::Int64 => "INTEGER",
             Self::Float64 => "FLOAT",
             Self::Bool => "BOOLEAN",
+            Self::Struct => "RECORD",
             other => other.sql_name(),
         }
     }

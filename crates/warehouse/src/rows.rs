@@ -1,4 +1,4 @@
-//! A range of a table's rows, read straight from its files.
+//! A table's rows, read straight from its files and written to them.
 
 use std::fs::File;
 use std::iter;
@@ -9,13 +9,15 @@ use std::sync::Arc;
 use arrow_array::{RecordBatch, new_null_array};
 use arrow_schema::SchemaRef;
 use loadbay_api::Rows;
-use loadbay_schema::{Error, Reason, Result, TableFile, TableRef};
-use loadbay_store::Store;
+use loadbay_schema::{Error, Reason, Result, Schema, StoredFile, TableFile, TableRef, arrange_members};
+use loadbay_store::{Store, Work};
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
     ParquetRecordBatchReaderBuilder,
 };
 use parquet::errors::ParquetError;
+
+use crate::results;
 
 type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
 
@@ -26,19 +28,31 @@ pub(crate) fn list(
     start_row: u64,
     max_rows: u64,
 ) -> Result<Rows<'static>> {
-    let (files, schema) = store.read(|catalog| {
-        let table = catalog.table(reference)?;
-        Ok((catalog.table_files(&table)?, table.schema))
-    })?;
     let wanted = start_row..start_row.saturating_add(max_rows);
-    let arrow = schema.arrow();
-    let batches = overlapping(files, |file| file.file.rows, wanted)
-        .flat_map(move |(file, rows)| read_file(file, rows, Arc::clone(&arrow)));
-    Ok(Rows { schema, batches: Box::new(batches) })
+    store.read(|catalog| {
+        if let Some(result) = results::find_small(catalog, reference)? {
+            return results::read_small(result, wanted);
+        }
+        let table = catalog.table(reference)?;
+        let arrow = table.schema.arrow();
+        let batches = overlapping(catalog.table_files(&table)?, |file| file.file.rows, wanted)
+            .flat_map(move |(file, rows)| read_file(file, rows, Arc::clone(&arrow)));
+        Ok(Rows { schema: table.schema, batches: Box::new(batches) })
+    })
+}
+
+/// Writes and flushes files that `work` can commit.
+pub(crate) fn write(
+    work: &Work,
+    schema: &Schema,
+    batches: impl Iterator<Item = Result<RecordBatch>>,
+) -> Result<Vec<StoredFile>> {
+    let _ = (work, schema, batches);
+    Err(Error::unsupported("Writing a query's rows to a table"))
 }
 
 /// The parts, laid end to end, that hold some of the wanted rows, each with its own range of them.
-fn overlapping<T>(
+pub(crate) fn overlapping<T>(
     parts: impl IntoIterator<Item = T>,
     count_rows: impl Fn(&T) -> u64,
     wanted: Range<u64>,
@@ -60,10 +74,12 @@ fn read_file(file: TableFile, rows: Range<u64>, schema: SchemaRef) -> Batches {
     Box::new(reader.map(move |batch| {
         let arrange = |batch: RecordBatch| {
             let columns = iter::zip(&file.positions, schema.fields()).map(|pair| match pair {
-                (Some(position), _) => Arc::clone(batch.column(*position)),
-                (None, field) => new_null_array(field.data_type(), batch.num_rows()),
+                (Some(position), field) => {
+                    arrange_members(batch.column(*position), field.data_type())
+                }
+                (None, field) => Ok(new_null_array(field.data_type(), batch.num_rows())),
             });
-            RecordBatch::try_new(Arc::clone(&schema), columns.collect())
+            RecordBatch::try_new(Arc::clone(&schema), columns.collect::<Result<_, _>>()?)
         };
         batch.and_then(arrange).map_err(|cause| unreadable(&file.file.path, &cause))
     }))
@@ -84,7 +100,10 @@ fn open(
         return Err(ParquetError::General("it is not the file that was committed".into()));
     }
     for (position, column) in iter::zip(&file.positions, schema.fields()) {
-        if let Some(field) = position.map(|position| &mut fields[position]) {
+        // A file with nested columns records their Arrow types, whose members may be fewer.
+        if let Some(field) = position.map(|position| &mut fields[position])
+            && !column.data_type().is_nested()
+        {
             Arc::make_mut(field).set_data_type(column.data_type().clone());
         }
     }

@@ -17,31 +17,8 @@ pub(crate) fn merge(
     if table.schema.fields.is_empty() {
         return Ok(rows.clone());
     }
-    let may_add = options.contains(&SchemaUpdateOption::AllowFieldAddition);
-    let may_relax = options.contains(&SchemaUpdateOption::AllowFieldRelaxation);
     let mut merged = table.schema.clone();
-    let incoming = by_name(rows);
-    for column in &mut merged.fields {
-        let field = incoming.get(&names::fold(&column.name));
-        if let Some(field) = field.filter(|field| !holds(column, field)) {
-            return Err(changed_type(table, column, field));
-        }
-        match (column.mode, field.map(|field| field.mode)) {
-            (Mode::Required, None | Some(Mode::Nullable)) if may_relax => {
-                column.mode = Mode::Nullable;
-            }
-            (Mode::Required, None) => return Err(missing(table, column)),
-            (old, Some(new)) if old != new => return Err(changed_mode(table, column)),
-            _ => {}
-        }
-    }
-    for field in additions(table, rows) {
-        if !may_add {
-            return Err(mismatch(table, &format!("Cannot add fields (field: {})", field.name)));
-        }
-        check_addition(table, field)?;
-        merged.fields.push(field.clone());
-    }
+    Level { table, prefix: String::new() }.merge(&mut merged.fields, &rows.fields, options)?;
     merged.validate()?;
     Ok(merged)
 }
@@ -51,26 +28,125 @@ pub(crate) fn check_patch(table: &Table, schema: &Schema) -> Result<()> {
     if table.schema.fields.is_empty() {
         return Ok(());
     }
-    let incoming = by_name(schema);
-    for column in &table.schema.fields {
-        let Some(field) = incoming.get(&names::fold(&column.name)) else {
-            return Err(missing(table, column));
-        };
-        if !holds(field, column) {
-            return Err(changed_type(table, column, field));
+    Level { table, prefix: String::new() }.check_patch(&table.schema.fields, &schema.fields)
+}
+
+/// The table's own columns, or the members of one of its records.
+struct Level<'a> {
+    table: &'a Table,
+    /// The path to them.
+    prefix: String,
+}
+
+impl Level<'_> {
+    fn merge(
+        &self,
+        columns: &mut Vec<Field>,
+        fields: &[Field],
+        options: &[SchemaUpdateOption],
+    ) -> Result<()> {
+        let may_add = options.contains(&SchemaUpdateOption::AllowFieldAddition);
+        let may_relax = options.contains(&SchemaUpdateOption::AllowFieldRelaxation);
+        let incoming = by_name(fields);
+        for column in &mut *columns {
+            let field = incoming.get(&names::fold(&column.name));
+            if let Some(field) = field.filter(|field| !holds(column, field)) {
+                return Err(self.changed_type(column, field));
+            }
+            match (column.mode, field) {
+                (Mode::Required, None | Some(Field { mode: Mode::Nullable, .. })) if may_relax => {
+                    column.mode = Mode::Nullable;
+                }
+                (Mode::Required, None) => return Err(self.missing(column)),
+                (old, Some(new)) if old != new.mode => return Err(self.changed_mode(column, new)),
+                _ => {}
+            }
+            if let Some(field) = field {
+                self.inside(column, field)?.merge(&mut column.fields, &field.fields, options)?;
+            }
         }
-        if (column.mode, field.mode) == (Mode::Nullable, Mode::Required) {
-            return Err(changed_mode(table, column));
+        for field in additions(columns, fields) {
+            if !may_add {
+                let name = self.path(field);
+                return Err(self.mismatch(&format!("Cannot add fields (field: {name})")));
+            }
+            self.check_addition(field)?;
+            columns.push(field.clone());
         }
+        Ok(())
     }
-    additions(table, schema).try_for_each(|field| check_addition(table, field))
+
+    fn check_patch(&self, columns: &[Field], fields: &[Field]) -> Result<()> {
+        let incoming = by_name(fields);
+        for column in columns {
+            let Some(field) = incoming.get(&names::fold(&column.name)) else {
+                return Err(self.missing(column));
+            };
+            if !holds(field, column) {
+                return Err(self.changed_type(column, field));
+            }
+            let relaxes = (column.mode, field.mode) == (Mode::Required, Mode::Nullable);
+            if column.mode != field.mode && !relaxes {
+                return Err(self.changed_mode(column, field));
+            }
+            self.inside(column, field)?.check_patch(&column.fields, &field.fields)?;
+        }
+        additions(columns, fields).into_iter().try_for_each(|field| self.check_addition(field))
+    }
+
+    /// The level of a record's members. Files know those by their exact names.
+    fn inside(&self, column: &Field, field: &Field) -> Result<Self> {
+        if !self.prefix.is_empty() && column.name != field.name {
+            let (old, new) = (self.path(column), self.path(field));
+            return Err(Error::unsupported(format_args!("Changing the case of {old} to {new}")));
+        }
+        Ok(Self { table: self.table, prefix: self.path(column) + "." })
+    }
+
+    fn check_addition(&self, field: &Field) -> Result<()> {
+        if field.mode != Mode::Required {
+            return Ok(());
+        }
+        let name = self.path(field);
+        Err(self.mismatch(&format!(
+            "Cannot add required fields to an existing schema. (field: {name})"
+        )))
+    }
+
+    fn changed_type(&self, column: &Field, field: &Field) -> Error {
+        let [old, new] = [column, field].map(|either| {
+            if column.ty == field.ty { either.type_text() } else { either.ty.api_name().into() }
+        });
+        self.mismatch(&format!("Field {} has changed type from {old} to {new}", self.path(column)))
+    }
+
+    fn changed_mode(&self, column: &Field, field: &Field) -> Error {
+        let (old, new) = (column.mode.name(), field.mode.name());
+        self.mismatch(&format!("Field {} has changed mode from {old} to {new}", self.path(column)))
+    }
+
+    fn missing(&self, column: &Field) -> Error {
+        self.mismatch(&format!("Field {} is missing in new schema", self.path(column)))
+    }
+
+    fn mismatch(&self, detail: &str) -> Error {
+        Error::invalid(format!("{MISMATCH} {}. {detail}", self.table.reference))
+    }
+
+    fn path(&self, field: &Field) -> String {
+        format!("{}{}", self.prefix, field.name)
+    }
 }
 
 /// Gives each field that states no parameters those of its column, so that a load of a plain
-/// STRING into a STRING(5) checks each value's length.
+/// STRING into a STRING(5) checks each value's length. Members take the table's spelling.
 pub(crate) fn inherit_parameters(schema: &mut Schema, table: &Schema) {
-    let columns = by_name(table);
-    for field in &mut schema.fields {
+    inherit(&mut schema.fields, &table.fields, false);
+}
+
+fn inherit(fields: &mut [Field], columns: &[Field], are_members: bool) {
+    let columns = by_name(columns);
+    for field in fields {
         let column = columns.get(&names::fold(&field.name));
         let Some(column) = column.filter(|column| column.ty == field.ty) else { continue };
         field.max_length = field.max_length.or(column.max_length);
@@ -78,16 +154,20 @@ pub(crate) fn inherit_parameters(schema: &mut Schema, table: &Schema) {
         if (field.precision, field.scale) == (None, None) {
             (field.precision, field.scale) = (column.precision, column.scale);
         }
+        if are_members {
+            field.name.clone_from(&column.name);
+        }
+        inherit(&mut field.fields, &column.fields, true);
     }
 }
 
-fn by_name(schema: &Schema) -> HashMap<String, &Field> {
-    schema.fields.iter().map(|field| (names::fold(&field.name), field)).collect()
+fn by_name(fields: &[Field]) -> HashMap<String, &Field> {
+    fields.iter().map(|field| (names::fold(&field.name), field)).collect()
 }
 
-fn additions<'a>(table: &'a Table, schema: &'a Schema) -> impl Iterator<Item = &'a Field> {
-    let columns = by_name(&table.schema);
-    schema.fields.iter().filter(move |field| !columns.contains_key(&names::fold(&field.name)))
+fn additions<'a>(columns: &[Field], fields: &'a [Field]) -> Vec<&'a Field> {
+    let columns = by_name(columns);
+    fields.iter().filter(|field| !columns.contains_key(&names::fold(&field.name))).collect()
 }
 
 /// Whether every value of `inner`'s type is one of `outer`'s.
@@ -97,40 +177,6 @@ fn holds(outer: &Field, inner: &Field) -> bool {
         let whole = field.precision.map(u64::from).zip(scale).map(|(all, scale)| all - scale);
         [field.max_length, whole, scale].map(|limit| limit.unwrap_or(u64::MAX))
     };
-    outer.ty == inner.ty
+    (outer.ty, outer.range_element_type) == (inner.ty, inner.range_element_type)
         && limits(outer).iter().zip(limits(inner)).all(|(&wide, narrow)| wide >= narrow)
-}
-
-fn check_addition(table: &Table, field: &Field) -> Result<()> {
-    if field.mode == Mode::Nullable {
-        return Ok(());
-    }
-    let name = &field.name;
-    Err(mismatch(
-        table,
-        &format!("Cannot add required fields to an existing schema. (field: {name})"),
-    ))
-}
-
-fn changed_type(table: &Table, column: &Field, field: &Field) -> Error {
-    let [old, new] = [column, field].map(|either| {
-        if column.ty == field.ty { either.type_text() } else { either.ty.api_name().into() }
-    });
-    mismatch(table, &format!("Field {} has changed type from {old} to {new}", column.name))
-}
-
-fn changed_mode(table: &Table, column: &Field) -> Error {
-    let change = match column.mode {
-        Mode::Nullable => "from NULLABLE to REQUIRED",
-        Mode::Required => "from REQUIRED to NULLABLE",
-    };
-    mismatch(table, &format!("Field {} has changed mode {change}", column.name))
-}
-
-fn missing(table: &Table, column: &Field) -> Error {
-    mismatch(table, &format!("Field {} is missing in new schema", column.name))
-}
-
-fn mismatch(table: &Table, detail: &str) -> Error {
-    Error::invalid(format!("{MISMATCH} {}. {detail}", table.reference))
 }

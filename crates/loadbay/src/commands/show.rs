@@ -1,5 +1,5 @@
-use loadbay_api::{Job, JobReference};
-use loadbay_schema::{Reason, TableRef};
+use loadbay_api::Job;
+use loadbay_schema::{Field, Reason, TableRef};
 
 use crate::args::{examples, refuse_flags};
 use crate::context::{Context, Resource, ResourceArgs};
@@ -32,7 +32,7 @@ impl Show {
         if self.job {
             let job = context
                 .backend()?
-                .get_job(&self.job_reference(context))
+                .get_job(&context.job(&self.resource.name, self.location))
                 .map_err(Failure::hint_on(Reason::NotFound, "`loadbay ls -j` lists jobs"))?;
             return show_job(context.format, &job);
         }
@@ -55,19 +55,23 @@ impl Show {
             }
             print_lines([""])?;
         }
-        context.format.list(fields)
+        match context.format {
+            Format::Json => context.format.list(fields),
+            _ => context.format.list(&with_members(fields, "")),
+        }
     }
+}
 
-    /// Reads `[PROJECT:][LOCATION.]JOB_ID`.
-    fn job_reference(&self, context: &Context) -> JobReference {
-        let name = &self.resource.name;
-        let (project_id, rest) = name.rsplit_once(':').unwrap_or((&context.project_id, name));
-        let (location, job_id) = match rest.split_once('.') {
-            Some((location, job_id)) => (Some(location.to_owned()), job_id),
-            None => (self.location.clone(), rest),
-        };
-        JobReference { project_id: project_id.into(), job_id: job_id.into(), location }
+/// Lists the members of each record after it, under their paths.
+fn with_members(fields: &[Field], prefix: &str) -> Vec<Field> {
+    let mut listed = Vec::new();
+    for field in fields {
+        let name = format!("{prefix}{}", field.name);
+        let members = with_members(&field.fields, &format!("{name}."));
+        listed.push(Field { name, ..field.clone() });
+        listed.extend(members);
     }
+    listed
 }
 
 fn show_job(format: Format, job: &Job) -> Outcome {

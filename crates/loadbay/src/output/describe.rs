@@ -1,7 +1,7 @@
 //! What `ls` and `show` say about each kind of thing.
 
 use loadbay_api::{Bucket, Dataset, Job, JobState, Table};
-use loadbay_schema::{Field, Mode};
+use loadbay_schema::Field;
 use serde::Serialize;
 
 use super::Cell;
@@ -72,10 +72,7 @@ impl Describe for Field {
         vec![
             Property::listed("Column", |f| Cell::text(&f.name)),
             Property::listed("Type", |f| Cell::Text(f.type_text())),
-            Property::listed("Mode", |f| match f.mode {
-                Mode::Nullable => Cell::text(&"NULLABLE"),
-                Mode::Required => Cell::text(&"REQUIRED"),
-            }),
+            Property::listed("Mode", |f| Cell::text(&f.mode.name())),
             Property::listed("Description", |f| text(&f.description)),
         ]
     }

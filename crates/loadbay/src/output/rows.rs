@@ -3,7 +3,7 @@
 use arrow_array::{Array, RecordBatch};
 use console::Term;
 use loadbay_api::Rows;
-use loadbay_schema::text::{value_at, write_value};
+use loadbay_schema::text::{value_at, write_json, write_value};
 use loadbay_schema::{Error, Field, Result, Type};
 
 use super::pretty::{self, Column};
@@ -56,7 +56,7 @@ fn drain(
                 return writer.finish().map(|()| true);
             }
             for (column, (array, field)) in batch.columns().iter().zip(fields).enumerate() {
-                writer.value(column, value_text(array, field.ty, row, &mut text))?;
+                writer.value(column, value_text(array, field, row, &mut text))?;
             }
             writer.end_row()?;
             printed += 1;
@@ -67,12 +67,16 @@ fn drain(
 
 fn value_text<'a>(
     array: &dyn Array,
-    ty: Type,
+    field: &Field,
     row: usize,
     text: &'a mut String,
 ) -> Option<&'a str> {
     text.clear();
-    write_value(&value_at(array, row)?, ty, text);
+    if field.is_nested() {
+        write_json(array, row, field, text);
+        return (text != "null").then_some(text);
+    }
+    write_value(&value_at(array, row)?, field.ty, text);
     Some(text)
 }
 
@@ -145,6 +149,8 @@ struct JsonRows {
     chunk: Vec<u8>,
     /// Each column's `"name":`.
     keys: Vec<String>,
+    /// Which columns' text is JSON already.
+    is_nested: Vec<bool>,
     has_rows: bool,
 }
 
@@ -152,7 +158,8 @@ impl JsonRows {
     fn new(fields: &[Field]) -> Result<Self> {
         let key = |field: &Field| serde_json::to_string(&field.name).map(|name| name + ":");
         let keys = fields.iter().map(key).collect::<Result<_, _>>().map_err(Error::internal)?;
-        Ok(Self { chunk: b"[".to_vec(), keys, has_rows: false })
+        let is_nested = fields.iter().map(Field::is_nested).collect();
+        Ok(Self { chunk: b"[".to_vec(), keys, is_nested, has_rows: false })
     }
 }
 
@@ -164,7 +171,11 @@ impl RowWriter for JsonRows {
             _ => b",",
         });
         self.chunk.extend_from_slice(self.keys[column].as_bytes());
-        Ok(serde_json::to_writer(&mut self.chunk, &text).map_err(Error::internal)?)
+        match text {
+            Some(json) if self.is_nested[column] => self.chunk.extend_from_slice(json.as_bytes()),
+            _ => serde_json::to_writer(&mut self.chunk, &text).map_err(Error::internal)?,
+        }
+        Ok(())
     }
 
     fn end_row(&mut self) -> Outcome {

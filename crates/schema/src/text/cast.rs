@@ -23,6 +23,9 @@ pub fn cast_from_string(text: &str, ty: Type) -> Result<Value<'static>, String> 
             parse_temporal(text, ty).map(Value::Int)
         }
         Type::Json => json::parse(text, Losses { duplicate_keys: true, rounded_numbers: false }),
+        Type::Interval | Type::Range | Type::Geography | Type::Struct => {
+            Err(format!("A cast from STRING to {} is not supported", ty.sql_name()))
+        }
     }
 }
 

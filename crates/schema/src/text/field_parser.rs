@@ -11,7 +11,8 @@ use super::decimal::{self, Decimal};
 use super::format::Format;
 use super::json::{self, Losses};
 use super::{
-    DateOrder, LoadFormats, SpelledMoment, SpelledNumber, Spelling, Value, float, shown, temporal,
+    DateOrder, LoadFormats, SpelledMoment, SpelledNumber, Spelling, Value, float, geography,
+    interval, range, shown, temporal,
 };
 use crate::{Field, RoundingMode, Type, calendar};
 
@@ -24,6 +25,8 @@ pub struct FieldParser {
     format: Option<Arc<Format>>,
     zone: Option<TimeZone>,
     exact: bool,
+    /// Reads the bounds of a RANGE.
+    bounds: Option<Box<Self>>,
 }
 
 impl FieldParser {
@@ -34,6 +37,8 @@ impl FieldParser {
             format: format.map(|(_, format)| Arc::clone(format)),
             zone: formats.zone.clone().filter(|_| field.ty == Type::Timestamp),
             exact: formats.exact,
+            bounds: (field.range_element_type)
+                .map(|ty| Box::new(Self::new(&Field::new(&field.name, ty), formats))),
         }
     }
 
@@ -44,10 +49,11 @@ impl FieldParser {
     }
 
     /// Whether plain text, numbers, dates and times mean just what they say, with no format, zone
-    /// or parameter to apply. Never so for BYTES and JSON, which are not stored as written.
+    /// or parameter to apply. Never so for the types that are not stored as written.
     pub fn reads_standard_form(&self) -> bool {
         let Field { ty, max_length, precision, .. } = self.field;
-        !matches!(ty, Type::Bytes | Type::Json)
+        ty != Type::Bytes
+            && !ty.is_canonical_text()
             && max_length.is_none()
             && precision.is_none()
             && self.format.is_none()
@@ -76,6 +82,18 @@ impl FieldParser {
                 text,
                 Losses { duplicate_keys: self.exact, rounded_numbers: self.exact },
             ),
+            Type::Interval | Type::Range | Type::Geography | Type::Struct => {
+                self.canonical(text).map(|text| Value::Bytes(text.into_bytes().into()))
+            }
+        }
+    }
+
+    fn canonical(&self, text: &str) -> Result<String, String> {
+        match (self.field.ty, &self.bounds) {
+            (Type::Interval, _) => interval::canonical(text),
+            (Type::Geography, _) => geography::canonical(text),
+            (_, Some(bounds)) => range::canonical(text, bounds.field.ty, |it| bounds.temporal(it)),
+            (_, None) => Err(UNABLE_TO_PARSE.into()),
         }
     }
 

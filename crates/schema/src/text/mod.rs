@@ -9,8 +9,12 @@ mod decimal;
 mod field_parser;
 mod float;
 mod format;
+mod geography;
+mod interval;
 mod json;
 mod load_formats;
+mod nested;
+mod range;
 mod spelling;
 mod temporal;
 mod value;
@@ -22,13 +26,14 @@ use std::borrow::Cow;
 pub use cast::{cast_from_string, cast_to_string};
 pub use field_parser::FieldParser;
 pub use load_formats::{FormatOptions, LoadFormats};
+pub use nested::write_json;
 pub use spelling::{DateOrder, DecimalMark, SpelledMoment, SpelledNumber, Spelling};
 pub use value::{Value, value_at};
 pub use write::write_value;
 pub use zone::parse_time_zone;
 
 /// `text` as an error message quotes it. A field can be 100 MB long, and jobs keep their errors.
-fn shown(text: &str) -> Cow<'_, str> {
+pub fn shown(text: &str) -> Cow<'_, str> {
     const MAX_BYTES: usize = 1000;
     if text.len() <= MAX_BYTES {
         return text.into();

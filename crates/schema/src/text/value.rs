@@ -20,7 +20,7 @@ pub enum Value<'a> {
     Numeric(i128),
     /// Scaled by 10^38.
     BigNumeric(i256),
-    /// STRING, BYTES and JSON.
+    /// STRING, BYTES and the types that are stored as canonical text.
     Bytes(Cow<'a, [u8]>),
 }
 

@@ -2,11 +2,13 @@
 
 mod arrow;
 mod calendar;
+mod canonical;
 mod casts;
 mod formats;
 mod json;
 mod loads;
 mod names;
+mod nested;
 mod numbers;
 mod schemas;
 

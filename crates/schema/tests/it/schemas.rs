@@ -20,9 +20,7 @@ fn type_names_have_aliases() {
         assert_eq!(Type::from_name(name), Ok(ty));
         assert_eq!(serde_json::from_value::<Type>(json!(name)).unwrap(), ty);
     }
-    for name in ["RECORD", "STRUCT", "GEOGRAPHY", "INTERVAL", "RANGE"] {
-        assert_fails(Type::from_name(&name.to_lowercase()), &format!("{name} is not supported"));
-    }
+    assert_fails(Type::from_name("array<int64>"), "ARRAY<...> is not supported");
 }
 
 #[test]
@@ -49,8 +47,8 @@ fn inline_schemas() {
         assert_fails(Schema::parse_inline(text), "Invalid schema entry");
     }
     assert_fails(Schema::parse_inline("a:VARCHAR(5)"), "VARCHAR is not a valid value");
-    assert_fails(Schema::parse_inline("a:RANGE<DATE>"), "RANGE is not supported");
-    assert_fails(Schema::parse_inline("a:STRING:REPEATED"), "REPEATED is not supported");
+    assert_eq!(inline("a:range<date>").fields[0].type_text(), "RANGE<DATE>");
+    assert_eq!(inline("a:STRING:REPEATED").fields[0].mode, Mode::Repeated);
     assert_fails(Schema::parse_inline("a:STRING:REQUIRED:x"), "Invalid value for mode");
 }
 
@@ -72,6 +70,9 @@ fn schemas_serialize_as_the_rest_api_does() {
         {"name": "a", "type": "INTEGER", "mode": "REQUIRED", "description": "An id"},
         {"name": "b", "type": "BYTES", "mode": "NULLABLE", "maxLength": "5"},
         {"name": "c", "type": "NUMERIC", "mode": "NULLABLE", "precision": "10", "scale": "2", "roundingMode": "ROUND_HALF_EVEN"},
+        {"name": "d", "type": "RECORD", "mode": "REPEATED", "fields": [
+            {"name": "e", "type": "RANGE", "mode": "NULLABLE", "rangeElementType": {"type": "DATE"}},
+        ]},
     ]});
     let schema: Schema = serde_json::from_value(rest.clone()).unwrap();
     assert_eq!(serde_json::to_value(schema).unwrap(), rest);
@@ -80,11 +81,9 @@ fn schemas_serialize_as_the_rest_api_does() {
 #[test]
 fn json_schemas_refuse_by_name() {
     for (key, value, why) in [
-        ("mode", json!("REPEATED"), "Field a: Mode REPEATED is not supported"),
-        ("type", json!("RECORD"), "RECORD is not supported"),
         ("type", json!(null), "\"type\" must be given"),
         ("name", json!(1), "with a \"name\""),
-        ("fields", json!([{"name": "b", "type": "STRING"}]), "nested"),
+        ("fields", json!([{"name": "b", "type": "TEXT"}]), "Field a: Field b: Invalid value"),
         ("defaultValueExpression", json!("1"), "defaultValueExpression is not supported"),
         ("collation", json!("und:ci"), "collation is not supported"),
         ("policyTags", json!({"names": ["x"]}), "policyTags is not supported"),
