@@ -1,5 +1,5 @@
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use arrow_array::RecordBatch;
 use loadbay_schema::{DatasetRef, Result, Schema, TableRef};
@@ -44,17 +44,21 @@ pub trait Backend {
     fn list_rows(&self, table: &TableRef, start_row: u64, max_rows: u64) -> Result<Rows<'_>>;
 
     /// Runs a load of `config`'s URIs or of `local`, and returns the finished job, failed or not.
-    /// An error is a refused request, which leaves no job.
+    /// An error is a refused request, which leaves no job. Bad records are kept in the caller's
+    /// file `rejects`.
     fn load(
         &self,
-        project_id: &str,
+        job: &JobReference,
         config: &LoadConfig,
         local: &[LocalSource],
+        rejects: Option<&Path>,
         progress: &Progress,
     ) -> Result<Job>;
     /// Starts a query. It may also fail later, in the stream.
     fn query(&self, project_id: &str, config: &QueryConfig) -> Result<Rows<'_>>;
     fn get_job(&self, job: &JobReference) -> Result<Job>;
+    /// Asks a job to stop, and returns it as it is now. It may yet succeed.
+    fn cancel_job(&self, job: &JobReference) -> Result<Job>;
     /// Lists the newest jobs first.
     fn list_jobs(&self, project_id: &str, max_results: u64) -> Result<Vec<Job>>;
 

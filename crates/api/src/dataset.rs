@@ -2,6 +2,8 @@ use loadbay_schema::DatasetRef;
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 
+use crate::Labels;
+
 /// BigQuery's `Dataset`.
 #[serde_as]
 #[skip_serializing_none]
@@ -10,6 +12,9 @@ use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 pub struct Dataset {
     pub dataset_reference: DatasetRef,
     pub description: Option<String>,
+    pub friendly_name: Option<String>,
+    #[serde(skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
     /// Fixed at creation; `US` unless given.
     pub location: Option<String>,
     #[serde_as(as = "Option<DisplayFromStr>")]

@@ -1,10 +1,13 @@
 use std::fmt;
 
-use loadbay_schema::{DatasetRef, Error};
+use loadbay_schema::Error;
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 
-use crate::{LoadConfig, LoadReport, LoadStatistics};
+use crate::{
+    CopyConfig, CopyStatistics, Labels, LoadConfig, LoadReport, LoadStatistics, QueryConfig,
+    QueryStatistics,
+};
 
 /// BigQuery's `Job`. Its JSON is also what the catalog keeps as history.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -18,11 +21,21 @@ pub struct Job {
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", default)]
 pub struct JobReference {
     pub project_id: String,
+    /// Single-use within the project. A request may leave it empty, to have one made. A dry
+    /// run has none.
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub job_id: String,
     pub location: Option<String>,
+}
+
+impl JobReference {
+    /// Leaves the id and the location to the warehouse.
+    pub fn in_project(project_id: impl Into<String>) -> Self {
+        Self { project_id: project_id.into(), ..Self::default() }
+    }
 }
 
 impl fmt::Display for JobReference {
@@ -34,36 +47,34 @@ impl fmt::Display for JobReference {
     }
 }
 
+#[serde_as]
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct JobConfiguration {
-    /// `LOAD` or `QUERY`.
+    /// `LOAD`, `QUERY` or `COPY`. The warehouse fills it in.
     pub job_type: String,
     pub load: Option<LoadConfig>,
     pub query: Option<QueryConfig>,
+    pub copy: Option<CopyConfig>,
+    /// Check the request, but leave no job.
+    pub dry_run: Option<bool>,
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub job_timeout_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
 }
 
 impl From<LoadConfig> for JobConfiguration {
     fn from(load: LoadConfig) -> Self {
-        Self { job_type: "LOAD".into(), load: Some(load), query: None }
+        Self { load: Some(load), ..Self::default() }
     }
 }
 
 impl From<QueryConfig> for JobConfiguration {
     fn from(query: QueryConfig) -> Self {
-        Self { job_type: "QUERY".into(), load: None, query: Some(query) }
+        Self { query: Some(query), ..Self::default() }
     }
-}
-
-/// BigQuery's `configuration.query`. The text is always GoogleSQL.
-#[skip_serializing_none]
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
-pub struct QueryConfig {
-    pub query: String,
-    /// Where tables that are named without a dataset are found.
-    pub default_dataset: Option<DatasetRef>,
 }
 
 /// A job has failed exactly when it has an `error_result`.
@@ -89,7 +100,7 @@ pub enum JobState {
 
 #[serde_as]
 #[skip_serializing_none]
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct JobStatistics {
     #[serde_as(as = "DisplayFromStr")]
@@ -98,6 +109,12 @@ pub struct JobStatistics {
     pub start_time: Option<i64>,
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub end_time: Option<i64>,
+    /// How much of its input a running load has read, from 0 to 1.
+    pub completion_ratio: Option<f64>,
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub total_bytes_processed: Option<u64>,
+    pub query: Option<QueryStatistics>,
+    pub copy: Option<CopyStatistics>,
     /// Absent from a load that failed.
     pub load: Option<LoadStatistics>,
     pub loadbay: Option<LoadReport>,

@@ -18,17 +18,18 @@ mod uri;
 pub use backend::{Backend, LocalSource, Rows};
 pub use copy::{CopyConfig, CopyStatistics};
 pub use dataset::{Dataset, DatasetPatch};
-pub use job::{
-    Job, JobConfiguration, JobReference, JobState, JobStatistics, JobStatus,
-};
+pub use job::{Job, JobConfiguration, JobReference, JobState, JobStatistics, JobStatus};
 pub use load::{
     CharacterMap, ColumnMatch, CreateDisposition, DecimalTargetType, LoadConfig, LoadExtension,
-    LoadReport, LoadStatistics, MapTargetType, OnMissingColumn, ParquetOptions, SchemaUpdateOption, TableProperties,
-    WriteDisposition,
+    LoadReport, LoadStatistics, MapTargetType, OnMissingColumn, ParquetOptions, SchemaUpdateOption,
+    TableProperties, WriteDisposition,
 };
 pub use preconditions::Preconditions;
 pub use progress::Progress;
-pub use query::{ParameterMode, ParameterType, ParameterValue, Priority, QueryConfig, QueryParameter, QueryStatistics};
+pub use query::{
+    ParameterMode, ParameterType, ParameterValue, Priority, QueryConfig, QueryParameter,
+    QueryStatistics,
+};
 pub use storage::{
     Bucket, BucketAttributes, Object, ObjectAttributes, ObjectListing, StorageClass, Version,
 };

@@ -2,6 +2,8 @@ use loadbay_schema::{Schema, TableRef};
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 
+use crate::Labels;
+
 /// BigQuery's `Table`.
 #[serde_as]
 #[skip_serializing_none]
@@ -10,6 +12,9 @@ use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 pub struct Table {
     pub table_reference: TableRef,
     pub description: Option<String>,
+    pub friendly_name: Option<String>,
+    #[serde(skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
     /// A table may be created without columns.
     pub schema: Option<Schema>,
     #[serde_as(as = "Option<DisplayFromStr>")]

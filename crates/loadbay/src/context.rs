@@ -2,8 +2,9 @@
 
 use std::cell::LazyCell;
 
-use loadbay_api::{Backend, StorageUri};
+use loadbay_api::{Backend, JobReference, StorageUri};
 use loadbay_schema::{DatasetRef, Result, TableRef};
+use loadbay_warehouse::{Settings, Warehouse};
 
 use crate::failure::{Failure, Outcome};
 use crate::output::Format;
@@ -15,6 +16,8 @@ type Open<'a> = dyn FnOnce() -> Result<Box<dyn Backend>> + 'a;
 pub(crate) struct Context<'a> {
     /// Opened on first use, since commands on local files need none.
     pub(crate) backend: LazyCell<Result<Box<dyn Backend>>, Box<Open<'a>>>,
+    /// The data folder itself, for serving it.
+    pub(crate) open_folder: &'a dyn Fn(Settings) -> Result<Warehouse>,
     pub(crate) project_id: String,
     pub(crate) format: Format,
 }
@@ -64,6 +67,16 @@ impl Context<'_> {
     pub(crate) fn table(&self, name: &str) -> Outcome<TableRef> {
         refuse_uri(name)?;
         TableRef::parse(name, &self.project_id).map_err(Failure::usage)
+    }
+
+    /// Reads `[PROJECT:][LOCATION.]JOB_ID`.
+    pub(crate) fn job(&self, name: &str, location: Option<String>) -> JobReference {
+        let (project_id, rest) = name.rsplit_once(':').unwrap_or((&self.project_id, name));
+        let (location, job_id) = match rest.split_once('.') {
+            Some((location, job_id)) => (Some(location.to_owned()), job_id),
+            None => (location, rest),
+        };
+        JobReference { project_id: project_id.into(), job_id: job_id.into(), location }
     }
 
     /// A dataset's or table's name as the user would type it.

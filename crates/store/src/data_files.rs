@@ -1,6 +1,7 @@
 //! The Parquet files of tables, with the statistics of their columns.
 
 use std::collections::HashMap;
+use std::fs;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -8,8 +9,9 @@ use loadbay_schema::{Bound, ColumnStatistics, Error, Result, Schema, StoredFile,
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use crate::Table;
 use crate::catalog::{Catalog, Commit, Json, to_json};
+use crate::folder::cannot;
+use crate::{Table, Work};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct TableSize {
@@ -79,6 +81,16 @@ impl Commit<'_> {
             )?;
         }
         self.save_table(table)
+    }
+}
+
+impl Work<'_> {
+    /// Gives the content of a table's file a second name, which this work can commit. No bytes
+    /// are copied, and each name is swept in its own time.
+    pub fn link_table_file(&self, file: StoredFile) -> Result<StoredFile> {
+        let path = self.new_table_file();
+        fs::hard_link(&file.path, &path).map_err(cannot("link", &file.path))?;
+        Ok(StoredFile { path, ..file })
     }
 }
 

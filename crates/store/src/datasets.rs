@@ -1,7 +1,10 @@
+use std::collections::BTreeMap;
+
 use loadbay_schema::{DatasetRef, Error, Reason, Result};
 use rusqlite::{Row, params};
+use serde::{Deserialize, Serialize};
 
-use crate::catalog::{Catalog, Commit, NEVER};
+use crate::catalog::{Catalog, Commit, Json, NEVER, to_json};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Dataset {
@@ -14,15 +17,18 @@ pub struct Dataset {
 }
 
 /// What can change after a dataset is created.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct DatasetOptions {
     pub description: Option<String>,
+    pub friendly_name: Option<String>,
+    pub labels: BTreeMap<String, String>,
     /// How many milliseconds a new table lasts, unless it states its own expiration.
     pub default_table_expiration: Option<i64>,
 }
 
 const SELECT: &str = "
-    SELECT id, project, name, location, description, default_table_expiration, created, modified
+    SELECT id, project, name, location, options, created, modified
     FROM dataset WHERE begin_snapshot <= ?1 AND ?1 < end_snapshot AND project = ?2";
 
 fn read_dataset(row: &Row) -> rusqlite::Result<Dataset> {
@@ -30,9 +36,9 @@ fn read_dataset(row: &Row) -> rusqlite::Result<Dataset> {
         id: row.get(0)?,
         reference: DatasetRef { project_id: row.get(1)?, dataset_id: row.get(2)? },
         location: row.get(3)?,
-        options: DatasetOptions { description: row.get(4)?, default_table_expiration: row.get(5)? },
-        created: row.get(6)?,
-        modified: row.get(7)?,
+        options: row.get::<_, Json<_>>(4)?.0,
+        created: row.get(5)?,
+        modified: row.get(6)?,
     })
 }
 
@@ -45,6 +51,16 @@ impl Catalog<'_> {
     pub fn dataset(&self, reference: &DatasetRef) -> Result<Dataset> {
         self.find_dataset(reference)?
             .ok_or_else(|| Error::not_found(format!("Dataset {reference}")))
+    }
+
+    /// The projects that have a dataset or a bucket, by name.
+    pub fn projects(&self) -> Result<Vec<String>> {
+        self.rows(
+            "SELECT project FROM dataset WHERE begin_snapshot <= ?1 AND ?1 < end_snapshot
+             UNION SELECT project FROM bucket ORDER BY project",
+            params![self.snapshot],
+            |row| row.get(0),
+        )
     }
 
     /// A project's datasets, by name.
@@ -64,15 +80,14 @@ impl Commit<'_> {
             return Err(Error::duplicate(format!("Dataset {reference}")));
         }
         self.insert(
-            "INSERT INTO dataset (project, name, location, description, default_table_expiration,
-                                  created, modified, begin_snapshot)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7)",
+            "INSERT INTO dataset (project, name, location, options, created, modified,
+                                  begin_snapshot)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6)",
             params![
                 reference.project_id,
                 reference.dataset_id,
                 location,
-                options.description,
-                options.default_table_expiration,
+                to_json(options)?,
                 self.now,
                 self.snapshot
             ],
@@ -82,9 +97,8 @@ impl Commit<'_> {
 
     pub fn set_dataset_options(&self, dataset: &Dataset, options: &DatasetOptions) -> Result<()> {
         self.execute(
-            "UPDATE dataset SET description = ?2, default_table_expiration = ?3, modified = ?4
-             WHERE id = ?1",
-            params![dataset.id, options.description, options.default_table_expiration, self.now],
+            "UPDATE dataset SET options = ?2, modified = ?3 WHERE id = ?1",
+            params![dataset.id, to_json(options)?, self.now],
         )?;
         Ok(())
     }

@@ -5,6 +5,7 @@ use rusqlite::{Row, params};
 
 use crate::Store;
 use crate::catalog::Catalog;
+use crate::database::Access;
 
 #[derive(Debug, Clone, Copy)]
 pub struct NewJob<'a> {
@@ -24,13 +25,24 @@ pub struct Job {
 pub enum JobState {
     Running,
     Done,
-    /// Its work ended without finishing it, so its record is the one that it started with.
+    /// Its work ended without finishing it, so its record is the last that it left.
     Interrupted {
         noticed: i64,
     },
 }
 
-const SELECT: &str = "SELECT state, ended, record FROM job WHERE project = ?1";
+/// Which of a project's jobs to list.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct JobFilter<'a> {
+    /// Only those that are older than the job of this name.
+    pub before: Option<&'a str>,
+    pub min_created: Option<i64>,
+    pub max_created: Option<i64>,
+    pub running: Option<bool>,
+}
+
+const SELECT: &str =
+    "SELECT state, ended, record FROM job WHERE project = ?1 AND state != 'deleted'";
 
 fn read_job(row: &Row) -> rusqlite::Result<Job> {
     let state = match row.get_ref(0)?.as_str()? {
@@ -49,11 +61,35 @@ impl Store {
     }
 
     /// A project's jobs, the newest first.
-    pub fn jobs(&self, project: &str, limit: u64) -> Result<Vec<Job>> {
+    pub fn jobs(&self, project: &str, filter: JobFilter, limit: u64) -> Result<Vec<Job>> {
         self.try_sweep();
-        let sql = format!("{SELECT} ORDER BY id DESC LIMIT ?2");
+        let sql = format!(
+            "{SELECT} AND id < coalesce((SELECT id FROM job WHERE project = ?1 AND name = ?3), ?4)
+             AND created BETWEEN coalesce(?5, created) AND coalesce(?6, created)
+             AND (?7 IS NULL OR ?7 = (state = 'running')) ORDER BY id DESC LIMIT ?2"
+        );
+        let JobFilter { before, min_created, max_created, running } = filter;
         let limit = i64::try_from(limit).unwrap_or(i64::MAX);
-        self.read(|catalog| catalog.rows(&sql, params![project, limit], read_job))
+        let params = params![project, limit, before, i64::MAX, min_created, max_created, running];
+        self.read(|catalog| catalog.rows(&sql, params, read_job))
+    }
+
+    /// Asks a running job to stop, in whichever process it runs.
+    pub fn request_cancel(&self, project: &str, name: &str) -> Result<()> {
+        let sql = "UPDATE job SET cancel_requested = 1
+                   WHERE project = ?1 AND name = ?2 AND state = 'running'";
+        self.transaction(Access::Unflushed, |catalog| {
+            catalog.execute(sql, params![project, name])
+        })?;
+        Ok(())
+    }
+
+    /// Erases the record of a job that has ended. Its name stays used.
+    pub fn delete_job(&self, project: &str, name: &str) -> Result<()> {
+        let sql = "UPDATE job SET state = 'deleted', record = ''
+                   WHERE project = ?1 AND name = ?2 AND state != 'running'";
+        self.transaction(Access::Flushed, |catalog| catalog.execute(sql, params![project, name]))?;
+        Ok(())
     }
 }
 
@@ -67,6 +103,23 @@ impl Catalog<'_> {
             params![project, name, self.now, record],
         )?;
         id.ok_or_else(|| Error::duplicate(format!("Job {project}:{name}")))
+    }
+
+    pub(crate) fn is_cancel_requested(&self, work_id: i64) -> Result<bool> {
+        self.exists(
+            "SELECT 1 FROM job
+             WHERE id = (SELECT job_id FROM work WHERE id = ?1) AND cancel_requested",
+            params![work_id],
+        )
+    }
+
+    pub(crate) fn update_job(&self, work_id: i64, record: &str) -> Result<()> {
+        self.execute(
+            "UPDATE job SET record = ?2
+             WHERE id = (SELECT job_id FROM work WHERE id = ?1) AND state = 'running'",
+            params![work_id, record],
+        )?;
+        Ok(())
     }
 
     /// Ends the job of a piece of work, if it is running: with a record as done, and without one

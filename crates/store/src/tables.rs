@@ -1,9 +1,10 @@
 //! Tables, their expiration, and their schemas from snapshot to snapshot.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use loadbay_schema::{Error, Field, Result, Schema, TableRef, names};
 use rusqlite::{Row, params};
+use serde::{Deserialize, Serialize};
 
 use crate::Dataset;
 use crate::catalog::{Catalog, Commit, Json, NEVER, to_json};
@@ -24,10 +25,14 @@ pub struct Table {
     pub modified: i64,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TableOptions {
     pub description: Option<String>,
-    /// From this time on, the table does not exist.
+    pub friendly_name: Option<String>,
+    pub labels: BTreeMap<String, String>,
+    /// From this time on, the table does not exist. It has a column of its own, for an index.
+    #[serde(skip)]
     pub expires: Option<i64>,
 }
 
@@ -41,19 +46,19 @@ impl Table {
 }
 
 const SELECT: &str = "
-    SELECT t.id, name, description, expires, schema, column_ids, last_column_id, created, modified
+    SELECT t.id, name, options, expires, schema, column_ids, last_column_id, created, modified
     FROM user_table t JOIN table_schema s ON s.table_id = t.id
     WHERE t.begin_snapshot <= ?1 AND ?1 < t.end_snapshot
       AND s.begin_snapshot <= ?1 AND ?1 < s.end_snapshot
       AND (expires IS NULL OR ?2 < expires) AND dataset_id = ?3";
 
 fn read_table(dataset: &Dataset, row: &Row) -> rusqlite::Result<Table> {
-    let (Json(schema), Json(column_ids)) = (row.get(4)?, row.get(5)?);
+    let (Json(options), Json(schema), Json(column_ids)) = (row.get(2)?, row.get(4)?, row.get(5)?);
     Ok(Table {
         id: row.get(0)?,
         reference: dataset.reference.table(row.get::<_, String>(1)?),
         location: dataset.location.clone(),
-        options: TableOptions { description: row.get(2)?, expires: row.get(3)? },
+        options: TableOptions { expires: row.get(3)?, ..options },
         schema,
         column_ids,
         last_column_id: row.get(6)?,
@@ -114,13 +119,13 @@ impl Commit<'_> {
         let expires = options.expires.or(lifetime.map(|span| self.now.saturating_add(span)));
         let last_column_id = schema.fields.len() as u64;
         let id = self.insert(
-            "INSERT INTO user_table (dataset_id, name, description, expires, last_column_id,
+            "INSERT INTO user_table (dataset_id, name, options, expires, last_column_id,
                                      created, modified, begin_snapshot)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7)",
             params![
                 dataset.id,
                 name,
-                options.description,
+                to_json(options)?,
                 expires,
                 last_column_id,
                 self.now,
@@ -186,11 +191,11 @@ impl Commit<'_> {
     /// Writes a table's own row, as modified now.
     pub(crate) fn save_table(&self, table: &mut Table) -> Result<()> {
         table.modified = self.now;
-        let TableOptions { description, expires } = &table.options;
+        let (options, expires) = (to_json(&table.options)?, table.options.expires);
         self.execute(
-            "UPDATE user_table SET description = ?2, expires = ?3, last_column_id = ?4, modified = ?5
+            "UPDATE user_table SET options = ?2, expires = ?3, last_column_id = ?4, modified = ?5
              WHERE id = ?1",
-            params![table.id, description, expires, table.last_column_id, table.modified],
+            params![table.id, options, expires, table.last_column_id, table.modified],
         )?;
         Ok(())
     }

@@ -1,11 +1,15 @@
 //! The rules for what datasets, tables and buckets may state, apart from names and schemas.
 
+use loadbay_api::Labels;
 use loadbay_schema::{Error, Result};
 
 pub(crate) const DEFAULT_LOCATION: &str = "US";
 
 const MAX_DESCRIPTION_CHARS: usize = 16_384;
 const MAX_LOCATION_BYTES: usize = 63;
+const MAX_FRIENDLY_NAME_CHARS: usize = 1024;
+const MAX_LABELS: usize = 64;
+const MAX_LABEL_CHARS: usize = 63;
 const MIN_DEFAULT_EXPIRATION_MS: i64 = 3_600_000;
 /// The end of 9999-12-31.
 const LAST_TIME: i64 = 253_402_300_799_999;
@@ -22,14 +26,43 @@ pub(crate) fn location(given: Option<&str>) -> Result<String> {
     Ok(if name.contains('-') { name.to_ascii_lowercase() } else { name.to_ascii_uppercase() })
 }
 
-/// An empty description is none.
 pub(crate) fn description(given: Option<&str>) -> Result<Option<String>> {
-    if given.is_some_and(|text| text.chars().count() > MAX_DESCRIPTION_CHARS) {
+    text("description", given, MAX_DESCRIPTION_CHARS)
+}
+
+pub(crate) fn friendly_name(given: Option<&str>) -> Result<Option<String>> {
+    text("friendly name", given, MAX_FRIENDLY_NAME_CHARS)
+}
+
+/// An empty text is none.
+fn text(what: &str, given: Option<&str>, max_chars: usize) -> Result<Option<String>> {
+    if given.is_some_and(|text| text.chars().count() > max_chars) {
         return Err(Error::invalid(format!(
-            "The description is too long. The maximum length is {MAX_DESCRIPTION_CHARS} characters."
+            "The {what} is too long. The maximum length is {max_chars} characters."
         )));
     }
     Ok(given.filter(|text| !text.is_empty()).map(str::to_owned))
+}
+
+pub(crate) fn labels(given: &Labels) -> Result<Labels> {
+    if given.len() > MAX_LABELS {
+        return Err(Error::invalid(format!("Too many labels. The maximum is {MAX_LABELS}.")));
+    }
+    let is_letter = |c: char| c.is_alphabetic() && !c.is_uppercase();
+    let is_valid = |text: &str| {
+        text.chars().count() <= MAX_LABEL_CHARS
+            && text.chars().all(|c| is_letter(c) || c.is_numeric() || "_-".contains(c))
+    };
+    match given
+        .iter()
+        .find(|(key, value)| !(key.starts_with(is_letter) && is_valid(key) && is_valid(value)))
+    {
+        Some((key, value)) => Err(Error::invalid(format!(
+            "Invalid label \"{key}:{value}\". Keys and values hold at most {MAX_LABEL_CHARS} \
+             lowercase letters, digits, underscores and dashes, and a key starts with a letter."
+        ))),
+        None => Ok(given.clone()),
+    }
 }
 
 /// 0 is none.

@@ -1,42 +1,70 @@
 use loadbay_api::{Dataset, DatasetPatch};
-use loadbay_schema::{DatasetRef, Result, names};
-use loadbay_store::{DatasetOptions, Store};
+use loadbay_schema::{DatasetRef, Error, Result, names};
+use loadbay_store::DatasetOptions;
 
-use crate::checks;
+use crate::{Warehouse, checks, results};
 
 pub(crate) fn check_reference(reference: &DatasetRef) -> Result<()> {
     names::check_project(&reference.project_id)?;
     names::check_dataset(&reference.dataset_id)
 }
 
-pub(crate) fn insert(store: &Store, dataset: &Dataset) -> Result<Dataset> {
+pub(crate) fn insert(warehouse: &Warehouse, dataset: &Dataset) -> Result<Dataset> {
     let reference = &dataset.dataset_reference;
     check_reference(reference)?;
-    let location = checks::location(dataset.location.as_deref())?;
-    let lifetime = dataset.default_table_expiration_ms;
-    let options = DatasetOptions {
-        description: checks::description(dataset.description.as_deref())?,
-        default_table_expiration: checks::default_expiration(lifetime, store.now())?,
-    };
-    store.write(|commit| commit.create_dataset(reference, &location, &options)).map(describe)
+    results::refuse_change(reference)?;
+    let location = warehouse.allowed_location(dataset.location.as_deref())?;
+    warehouse.store.write(|commit| {
+        commit.create_dataset(reference, &location, &options(dataset, commit.now())?).map(describe)
+    })
 }
 
-pub(crate) fn patch(
-    store: &Store,
-    reference: &DatasetRef,
-    patch: &DatasetPatch,
-) -> Result<Dataset> {
-    store.write(|commit| {
-        let dataset = commit.dataset(reference)?;
-        let mut options = dataset.options.clone();
-        if let given @ Some(_) = patch.description.as_deref() {
-            options.description = checks::description(given)?;
-        }
-        if let given @ Some(_) = patch.default_table_expiration_ms {
-            options.default_table_expiration = checks::default_expiration(given, commit.now())?;
-        }
-        commit.set_dataset_options(&dataset, &options)?;
-        commit.dataset(reference).map(describe)
+impl Warehouse {
+    /// The projects that have a dataset or a bucket, by name.
+    pub fn list_projects(&self) -> Result<Vec<String>> {
+        self.store.read(|catalog| catalog.projects())
+    }
+
+    /// Gives a dataset the options of what `change` makes of it. Nothing can come in between.
+    pub fn update_dataset(
+        &self,
+        reference: &DatasetRef,
+        change: impl FnOnce(Dataset) -> Result<Dataset>,
+    ) -> Result<Dataset> {
+        results::refuse_change(reference)?;
+        self.store.write(|commit| {
+            let dataset = commit.dataset(reference)?;
+            let changed = change(describe(dataset.clone()))?;
+            if changed
+                .location
+                .as_ref()
+                .is_some_and(|it| !it.eq_ignore_ascii_case(&dataset.location))
+            {
+                return Err(Error::invalid("The location of a dataset cannot be changed"));
+            }
+            commit.set_dataset_options(&dataset, &options(&changed, commit.now())?)?;
+            commit.dataset(reference).map(describe)
+        })
+    }
+}
+
+pub(crate) fn patched(dataset: Dataset, patch: DatasetPatch) -> Dataset {
+    Dataset {
+        description: patch.description.or(dataset.description),
+        default_table_expiration_ms: patch
+            .default_table_expiration_ms
+            .or(dataset.default_table_expiration_ms),
+        ..dataset
+    }
+}
+
+fn options(dataset: &Dataset, now: i64) -> Result<DatasetOptions> {
+    let lifetime = dataset.default_table_expiration_ms;
+    Ok(DatasetOptions {
+        description: checks::description(dataset.description.as_deref())?,
+        friendly_name: checks::friendly_name(dataset.friendly_name.as_deref())?,
+        labels: checks::labels(&dataset.labels)?,
+        default_table_expiration: checks::default_expiration(lifetime, now)?,
     })
 }
 
@@ -44,6 +72,8 @@ pub(crate) fn describe(dataset: loadbay_store::Dataset) -> Dataset {
     Dataset {
         dataset_reference: dataset.reference,
         description: dataset.options.description,
+        friendly_name: dataset.options.friendly_name,
+        labels: dataset.options.labels,
         location: Some(dataset.location),
         default_table_expiration_ms: dataset.options.default_table_expiration,
         creation_time: Some(dataset.created),

@@ -9,7 +9,9 @@ use std::sync::Arc;
 use arrow_array::{RecordBatch, new_null_array};
 use arrow_schema::SchemaRef;
 use loadbay_api::Rows;
-use loadbay_schema::{Error, Reason, Result, Schema, StoredFile, TableFile, TableRef, arrange_members};
+use loadbay_schema::{
+    Error, Reason, Result, Schema, StoredFile, TableFile, TableRef, arrange_members,
+};
 use loadbay_store::{Store, Work};
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,

@@ -1,8 +1,8 @@
 use loadbay_api::{Table, TablePatch};
 use loadbay_schema::{Result, TableRef, names};
-use loadbay_store::{Catalog, Store, TableOptions};
+use loadbay_store::{Catalog, Commit, Store, TableOptions};
 
-use crate::{checks, datasets, schema_change};
+use crate::{Warehouse, checks, datasets, results, schema_change};
 
 pub(crate) fn check_reference(reference: &TableRef) -> Result<()> {
     datasets::check_reference(&reference.dataset())?;
@@ -12,37 +12,71 @@ pub(crate) fn check_reference(reference: &TableRef) -> Result<()> {
 pub(crate) fn insert(store: &Store, table: &Table) -> Result<Table> {
     let reference = &table.table_reference;
     check_reference(reference)?;
+    results::refuse_change(&reference.dataset())?;
     let schema = table.schema.clone().unwrap_or_default();
     if !schema.fields.is_empty() {
         schema.validate()?;
     }
     store.write(|commit| {
-        let options = TableOptions {
-            description: checks::description(table.description.as_deref())?,
-            expires: checks::expiration(table.expiration_time, commit.now())?,
-        };
+        let options = options(table, commit.now())?;
         let dataset = commit.dataset(&reference.dataset())?;
         describe(commit, commit.create_table(&dataset, &reference.table_id, &schema, &options)?)
     })
 }
 
-pub(crate) fn patch(store: &Store, reference: &TableRef, patch: &TablePatch) -> Result<Table> {
-    store.write(|commit| {
-        let mut table = commit.table(reference)?;
-        if let Some(schema) = &patch.schema {
-            schema.validate()?;
-            schema_change::check_patch(&table, schema)?;
-            commit.set_schema(&mut table, schema.clone())?;
-        }
-        let mut options = table.options.clone();
-        if let given @ Some(_) = patch.description.as_deref() {
-            options.description = checks::description(given)?;
-        }
-        if let Some(given) = patch.expiration_time {
-            options.expires = checks::expiration(given, commit.now())?;
-        }
-        commit.set_table_options(&mut table, options)?;
-        describe(commit, table)
+pub(crate) fn get(catalog: &Catalog, reference: &TableRef) -> Result<Table> {
+    match results::find_small(catalog, reference)? {
+        Some(result) => Ok(results::describe_small(reference, result)),
+        None => describe(catalog, catalog.table(reference)?),
+    }
+}
+
+pub(crate) fn delete(commit: &Commit, reference: &TableRef) -> Result<()> {
+    if commit.drop_small_result(reference)? {
+        return Ok(());
+    }
+    commit.drop_table(commit.table(reference)?)
+}
+
+impl Warehouse {
+    /// Gives a table the options of what `change` makes of it, and its schema if it has one.
+    /// Nothing can come in between.
+    pub fn update_table(
+        &self,
+        reference: &TableRef,
+        change: impl FnOnce(Table) -> Result<Table>,
+    ) -> Result<Table> {
+        results::refuse_change(&reference.dataset())?;
+        self.store.write(|commit| {
+            let mut table = commit.table(reference)?;
+            let changed = change(describe(commit, table.clone())?)?;
+            let options = options(&changed, commit.now())?;
+            if let Some(schema) = changed.schema.filter(|schema| *schema != table.schema) {
+                schema.validate()?;
+                schema_change::check_patch(&table, &schema)?;
+                commit.set_schema(&mut table, schema)?;
+            }
+            commit.set_table_options(&mut table, options)?;
+            describe(commit, table)
+        })
+    }
+}
+
+pub(crate) fn patched(table: Table, patch: TablePatch) -> Table {
+    Table {
+        description: patch.description.or(table.description),
+        schema: patch.schema,
+        expiration_time: patch.expiration_time.unwrap_or(table.expiration_time),
+        ..table
+    }
+}
+
+fn options(table: &Table, now: i64) -> Result<TableOptions> {
+    Ok(TableOptions {
+        description: checks::description(table.description.as_deref())?,
+        friendly_name: checks::friendly_name(table.friendly_name.as_deref())?,
+        labels: checks::labels(&table.labels)?,
+        expires: checks::expiration(table.expiration_time, now)?,
     })
 }
 
@@ -51,6 +85,8 @@ pub(crate) fn describe(catalog: &Catalog, table: loadbay_store::Table) -> Result
     Ok(Table {
         table_reference: table.reference,
         description: table.options.description,
+        friendly_name: table.options.friendly_name,
+        labels: table.options.labels,
         schema: Some(table.schema).filter(|schema| !schema.fields.is_empty()),
         num_rows: Some(size.rows),
         num_bytes: Some(size.logical_bytes),

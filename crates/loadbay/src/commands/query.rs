@@ -41,6 +41,7 @@ impl Query {
         let config = QueryConfig {
             default_dataset: self.dataset_id.as_ref().map(|id| context.dataset(id)).transpose()?,
             query: self.sql()?,
+            ..QueryConfig::default()
         };
         let rows = with_progress("Querying", |_| {
             context.backend()?.query(&context.project_id, &config).and_then(start_rows)

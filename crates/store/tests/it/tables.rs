@@ -4,7 +4,7 @@ use loadbay_store::{DatasetOptions, Store, TableOptions, TableSize};
 use crate::fixture::*;
 
 fn create_expiring_dataset(store: &Store) {
-    let options = DatasetOptions { default_table_expiration: Some(HOUR), description: None };
+    let options = DatasetOptions { default_table_expiration: Some(HOUR), ..Default::default() };
     store.write(|commit| commit.create_dataset(&dataset(), "EU", &options)).unwrap();
 }
 
@@ -53,7 +53,7 @@ fn a_stated_expiration_beats_the_default_and_can_be_lifted() {
     append(&store, "lifted", "");
     store
         .write(|commit| {
-            let later = TableOptions { expires: Some(START + WEEK), description: None };
+            let later = TableOptions { expires: Some(START + WEEK), ..Default::default() };
             commit.create_table(&commit.dataset(&dataset())?, "stated", &schema("a"), &later)?;
             commit.set_table_options(&mut commit.table(&table("lifted"))?, TableOptions::default())
         })

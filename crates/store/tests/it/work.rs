@@ -1,5 +1,5 @@
 use loadbay_schema::{Error, Reason, Result};
-use loadbay_store::{Job, JobState};
+use loadbay_store::{Job, JobFilter, JobState};
 
 use crate::fixture::*;
 
@@ -68,11 +68,16 @@ fn jobs_are_listed_newest_first_and_their_names_are_single_use() {
     let _running = store.start_writing(job("m")).unwrap();
 
     let states = |limit| -> Vec<_> {
-        store.jobs("p", limit).unwrap().into_iter().map(|job| job.state).collect()
+        store
+            .jobs("p", JobFilter::default(), limit)
+            .unwrap()
+            .into_iter()
+            .map(|job| job.state)
+            .collect()
     };
     let interrupted = JobState::Interrupted { noticed: START };
     assert_eq!(states(u64::MAX), [JobState::Running, interrupted, JobState::Done]);
     assert_eq!(states(1), [JobState::Running]);
-    assert_eq!(store.jobs("another", 10).unwrap(), []);
+    assert_eq!(store.jobs("another", JobFilter::default(), 10).unwrap(), []);
     assert_eq!(store.start_writing(job("z")).err().unwrap().message, "Already Exists: Job p:z");
 }

@@ -1,6 +1,6 @@
 use std::fs;
 
-use loadbay_api::{Backend, Progress};
+use loadbay_api::{Backend, JobReference, Progress};
 use loadbay_schema::{DatasetRef, Reason};
 use serde_json::json;
 
@@ -39,7 +39,10 @@ fn a_cancelled_load_commits_nothing() {
     fixture.put("f.csv", "1\n");
     let progress = Progress::default();
     progress.cancel();
-    let job = fixture.warehouse.load("p", &config("n", json!({})), &[], &progress).unwrap();
+    let job = fixture
+        .warehouse
+        .load(&JobReference::in_project("p"), &config("n", json!({})), &[], None, &progress)
+        .unwrap();
     assert_eq!(job.status.error_result.unwrap().reason, Reason::Stopped);
     assert_eq!(fixture.warehouse.list_tables(&dataset()).unwrap(), []);
     assert!(fixture.table_files().is_empty());
@@ -64,8 +67,15 @@ fn the_commit_checks_the_table_as_it_has_become() {
             config("n:INTEGER", json!({"sourceUris": [], "writeDisposition": disposition}));
         let sources = [LocalSource::File(pipe.clone())];
         let slow = std::thread::scope(|scope| {
-            let slow = scope
-                .spawn(|| fixture.warehouse.load("p", &config, &sources, &Progress::default()));
+            let slow = scope.spawn(|| {
+                fixture.warehouse.load(
+                    &JobReference::in_project("p"),
+                    &config,
+                    &sources,
+                    None,
+                    &Progress::default(),
+                )
+            });
             // Opening the pipe waits until the load has passed its early checks and opened it too.
             let mut writer = fs::File::create(&pipe).unwrap();
             let running = fixture.warehouse.list_jobs("p", 1).unwrap().remove(0);

@@ -3,7 +3,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-use loadbay_api::{JobReference, Backend, Bucket, Dataset, Job, LoadConfig, Progress, Rows, StorageUri, Table};
+use loadbay_api::{
+    Backend, Bucket, Dataset, Job, JobReference, LoadConfig, Progress, Rows, StorageUri, Table,
+};
 use loadbay_schema::text::{value_at, write_value};
 use loadbay_schema::{DatasetRef, Result, Schema, TableRef};
 use loadbay_warehouse::{Settings, Warehouse};

@@ -8,9 +8,14 @@ use serde_json::json;
 use crate::fixture::*;
 
 fn query<'a>(fixture: &'a Fixture, sql: &str) -> Result<Rows<'a>> {
-    fixture
-        .warehouse
-        .query("p", &QueryConfig { query: sql.into(), default_dataset: Some(dataset()) })
+    fixture.warehouse.query(
+        "p",
+        &QueryConfig {
+            query: sql.into(),
+            default_dataset: Some(dataset()),
+            ..QueryConfig::default()
+        },
+    )
 }
 
 fn newest(fixture: &Fixture) -> Job {

@@ -1,6 +1,6 @@
 use std::fs;
 
-use loadbay_api::{Backend, Job, LocalSource, Progress};
+use loadbay_api::{Backend, Job, JobReference, LocalSource, Progress};
 use loadbay_schema::{Error, Reason, Result};
 use serde_json::json;
 
@@ -71,6 +71,9 @@ fn local_files_travel_beside_the_description() {
         LocalSource::File(fixture.path(name))
     });
     let config = config("name", json!({"sourceUris": []}));
-    fixture.warehouse.load("p", &config, &files, &Progress::default()).unwrap();
+    fixture
+        .warehouse
+        .load(&JobReference::in_project("p"), &config, &files, None, &Progress::default())
+        .unwrap();
     assert_eq!(fixture.rows(), ["b", "a"]);
 }

@@ -1,0 +1,98 @@
+//! A query job's description and results.
+
+use loadbay_schema::{DatasetRef, Schema, TableRef};
+use serde::{Deserialize, Serialize};
+use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
+
+use crate::{CreateDisposition, SchemaUpdateOption, WriteDisposition};
+
+/// BigQuery's `configuration.query`. The text is always GoogleSQL.
+#[serde_as]
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct QueryConfig {
+    pub query: String,
+    /// Where tables that are named without a dataset are found.
+    pub default_dataset: Option<DatasetRef>,
+    /// A job that names none gets a result table, which lasts a day.
+    pub destination_table: Option<TableRef>,
+    pub create_disposition: Option<CreateDisposition>,
+    /// `WRITE_EMPTY` unless given.
+    pub write_disposition: Option<WriteDisposition>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub schema_update_options: Vec<SchemaUpdateOption>,
+    pub parameter_mode: Option<ParameterMode>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub query_parameters: Vec<QueryParameter>,
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub maximum_bytes_billed: Option<u64>,
+    /// Refused if true.
+    pub use_legacy_sql: Option<bool>,
+    /// Allows a cached answer, and there never is one.
+    pub use_query_cache: Option<bool>,
+    /// Either kind starts as soon as there is room.
+    pub priority: Option<Priority>,
+    /// As in BigQuery, it has no bearing on GoogleSQL.
+    pub allow_large_results: Option<bool>,
+    /// As in BigQuery, it has no bearing on GoogleSQL.
+    pub flatten_results: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Priority {
+    Interactive,
+    Batch,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum ParameterMode {
+    Named,
+    Positional,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct QueryParameter {
+    /// Absent from a positional parameter.
+    pub name: Option<String>,
+    pub parameter_type: ParameterType,
+    pub parameter_value: ParameterValue,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ParameterType {
+    #[serde(rename = "type")]
+    pub name: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ParameterValue {
+    /// Absent for NULL.
+    pub value: Option<String>,
+}
+
+/// BigQuery's `statistics.query`.
+#[serde_as]
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct QueryStatistics {
+    pub statement_type: String,
+    /// The logical size of the columns that the query reads.
+    #[serde_as(as = "DisplayFromStr")]
+    pub total_bytes_processed: u64,
+    /// What Google would bill.
+    #[serde_as(as = "DisplayFromStr")]
+    pub total_bytes_billed: u64,
+    pub cache_hit: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub referenced_tables: Vec<TableRef>,
+    /// Only a dry run has it.
+    pub schema: Option<Schema>,
+}

@@ -1,0 +1,135 @@
+//! A job from its start to its record: waiting its turn, showing progress, and being stopped.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use loadbay_api::{Job, JobState, Progress};
+use loadbay_schema::{Error, Reason, Result};
+use loadbay_store::{Commit, NewJob, Store, Work};
+
+use crate::queue::Ticket;
+use crate::{Warehouse, jobs};
+
+/// How often a job that lasts looks for a reason to stop, and shows how far it is.
+pub(crate) const PULSE: Duration = Duration::from_millis(100);
+
+/// Hears of a job once it is recorded, and so can no longer be refused.
+pub(crate) type Accepted<'a> = &'a mut dyn FnMut(&Job);
+
+pub(crate) struct Run<'a> {
+    pub(crate) job: Job,
+    pub(crate) work: Work<'a>,
+    store: &'a Store,
+    ticket: Ticket<'a>,
+}
+
+impl<'a> Run<'a> {
+    /// Records `job` as running. Only one that `writes` is flushed.
+    pub(crate) fn start(warehouse: &'a Warehouse, job: Job, writes: bool) -> Result<Self> {
+        let (store, ticket) = (&warehouse.store, warehouse.queue.enter()?);
+        let (reference, record) = (&job.job_reference, &jobs::record(&job)?);
+        let entry =
+            Some(NewJob { project: &reference.project_id, name: &reference.job_id, record });
+        let started = if writes { store.start_writing(entry) } else { store.start_reading(entry) };
+        let work = started.map_err(|error| match error.reason {
+            Reason::Duplicate => Error::duplicate(format_args!("Job {reference}")),
+            _ => error,
+        })?;
+        Ok(Self { job, work, store, ticket })
+    }
+
+    /// Fails if the job has been cancelled or has run out of time.
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.work.is_cancel_requested()? {
+            return Err(Error::cancelled());
+        }
+        let elapsed = self.store.now() - self.job.statistics.creation_time;
+        match self.job.configuration.job_timeout_ms {
+            Some(limit @ 1..) if elapsed > 0 && elapsed.unsigned_abs() > limit => {
+                let message =
+                    format!("Job execution was cancelled: Job timed out after {limit} ms");
+                Err(Error::new(Reason::Stopped, message))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Waits, as PENDING, until there is room for a job that reads `bytes`.
+    pub(crate) fn wait_for_turn(&mut self, bytes: u64) -> Result<()> {
+        self.ticket.line_up(bytes);
+        if !self.ticket.wait(Duration::ZERO) {
+            self.show_state(JobState::Pending, None)?;
+            while !self.ticket.wait(PULSE) {
+                self.check()?;
+            }
+            self.show_state(JobState::Running, Some(self.store.now()))?;
+        }
+        self.check()
+    }
+
+    fn show_state(&mut self, state: JobState, start_time: Option<i64>) -> Result<()> {
+        (self.job.status.state, self.job.statistics.start_time) = (state, start_time);
+        self.work.update_job(&jobs::record(&self.job)?)
+    }
+
+    /// Runs `task`, while another thread records its `progress` and cancels that if the job is to
+    /// stop. Returns why it did so, beside the task's value.
+    pub(crate) fn watch<T>(
+        &self,
+        progress: &Progress,
+        task: impl FnOnce() -> T,
+    ) -> (T, Result<()>) {
+        thread::scope(|scope| {
+            // Dropping the sender wakes the watcher at once.
+            let (running, finished) = mpsc::channel::<()>();
+            let watcher = scope.spawn(move || {
+                while finished.recv_timeout(PULSE) == Err(RecvTimeoutError::Timeout) {
+                    self.check().inspect_err(|_| progress.cancel())?;
+                    // The job does not depend on anyone seeing how far it is.
+                    let _ = self.show_progress(progress);
+                }
+                Ok(())
+            });
+            let value = task();
+            drop(running);
+            (value, watcher.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    }
+
+    fn show_progress(&self, progress: &Progress) -> Result<()> {
+        let Some(total) = progress.total_bytes() else { return Ok(()) };
+        let mut job = self.job.clone();
+        job.statistics.completion_ratio =
+            Some((progress.done_bytes() as f64 / total as f64).min(1.0));
+        self.work.update_job(&jobs::record(&job)?)
+    }
+
+    /// Makes `change` and records the job's success, both or neither.
+    pub(crate) fn commit(
+        &mut self,
+        change: impl FnOnce(&Commit, &mut Job) -> Result<()>,
+    ) -> Result<()> {
+        let mut job = self.job.clone();
+        self.work.commit(|commit| {
+            // No request to cancel can arrive between this check and the commit.
+            self.check()?;
+            change(commit, &mut job)?;
+            jobs::conclude(&mut job, None, commit.now());
+            self.work.finish_in(commit, &jobs::record(&job)?)
+        })?;
+        self.job = job;
+        Ok(())
+    }
+
+    /// Ends the job, unless a commit has, and returns it.
+    pub(crate) fn finish(mut self, result: Result<()>) -> Job {
+        if self.job.status.state != JobState::Done {
+            jobs::conclude(&mut self.job, result.err(), self.store.now());
+            // If the record cannot be written, the job's own outcome is still the one to tell, and
+            // history shows it as interrupted.
+            let _ = jobs::record(&self.job).and_then(|record| self.work.finish(&record));
+        }
+        self.job
+    }
+}
