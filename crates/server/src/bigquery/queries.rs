@@ -1,0 +1,158 @@
+//! `jobs.query` and `jobs.getQueryResults`.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use loadbay_api::{Job, JobConfiguration, JobReference, JobState, Labels};
+use loadbay_schema::Reason;
+use loadbay_warehouse::holds_results;
+use ring::digest::{SHA256, digest};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::background::{self, NewJob, Started};
+use super::jobs::Named;
+use super::request::{self, Members};
+use super::rows::Timestamps;
+use super::tabledata::Page;
+use crate::app::App;
+use crate::auth::{Caller, Role};
+use crate::body::JsonBody;
+use crate::error::{ApiError, ApiResult};
+use crate::extract::{Params, Path};
+
+const DEFAULT_TIMEOUT_MS: u64 = 10_000;
+const MAX_TIMEOUT_MS: u64 = 200_000;
+
+/// The members of a `QueryRequest` that are no part of `configuration.query`.
+const ENVELOPE: [&str; 8] = [
+    "dryRun",
+    "formatOptions",
+    "jobTimeoutMs",
+    "labels",
+    "location",
+    "maxResults",
+    "requestId",
+    "timeoutMs",
+];
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Envelope {
+    dry_run: Option<bool>,
+    format_options: FormatOptions,
+    job_timeout_ms: Option<u64>,
+    labels: Labels,
+    location: Option<String>,
+    max_results: Option<u64>,
+    request_id: Option<String>,
+    timeout_ms: Option<u64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct FormatOptions {
+    use_int64_timestamp: bool,
+    timestamp_output_format: Option<String>,
+}
+
+pub(super) async fn query(
+    State(app): State<App>,
+    caller: Caller,
+    Path(project_id): Path<String>,
+    JsonBody(mut body): JsonBody<Members>,
+) -> ApiResult<Response> {
+    // `jobCreationMode` can only allow the server to make no job, and it always makes one.
+    request::split_off(&mut body, &["kind", "jobCreationMode"]);
+    let envelope: Envelope = request::read(request::split_off(&mut body, &ENVELOPE), &project_id)?;
+    let Envelope { dry_run, job_timeout_ms, labels, location, format_options: format, .. } =
+        envelope;
+    let page = Page {
+        max_rows: envelope.max_results,
+        timestamps: Timestamps::new(
+            format.use_int64_timestamp,
+            format.timestamp_output_format.as_deref(),
+        )?,
+        ..Page::default()
+    };
+    let query = Some(request::read(body, &project_id)?);
+    let configuration =
+        JobConfiguration { query, dry_run, job_timeout_ms, labels, ..JobConfiguration::default() };
+    let job_id = envelope.request_id.map(|id| job_id(&id, &configuration)).unwrap_or_default();
+    let reference = JobReference { project_id, job_id, location };
+
+    let job = NewJob { job_reference: reference.clone(), configuration };
+    job.authorize(&app, &caller).await?;
+    let deadline = deadline(envelope.timeout_ms);
+    let job = match job.start(&app, None, deadline).await {
+        Ok(Started::Finished { job, .. } | Started::Running(job)) => job,
+        Err(error) if error.reason == Reason::Duplicate => {
+            background::wait_for(&app, &reference, deadline).await?
+        }
+        Err(error) => return Err(error.into()),
+    };
+    answer(&app, "bigquery#queryResponse", job, page).await
+}
+
+/// A request that is sent again names the same job, and so finds it instead of running.
+fn job_id(request_id: &str, configuration: &JobConfiguration) -> String {
+    let hash = digest(&SHA256, json!([request_id, configuration]).to_string().as_bytes());
+    format!("job_{}", BASE64_URL_SAFE_NO_PAD.encode(&hash.as_ref()[..21]))
+}
+
+pub(super) async fn results(
+    State(app): State<App>,
+    caller: Caller,
+    params: Params,
+    Named(reference): Named,
+) -> ApiResult<Response> {
+    caller.require(Role::JobUser)?;
+    let page = Page::from_params(&params)?;
+    let job = background::wait_for(&app, &reference, deadline(params.parse("timeoutMs")?)).await?;
+    let Some(query) = &job.configuration.query else {
+        return Err(ApiError::invalid(format!("Job {reference} is not a query")));
+    };
+    let is_saved = query.destination_table.as_ref().is_some_and(|it| !holds_results(&it.dataset()));
+    if is_saved || background::reads_tables(&job) {
+        caller.require(Role::DataViewer)?;
+    }
+    answer(&app, "bigquery#getQueryResultsResponse", job, page).await
+}
+
+fn deadline(timeout_ms: Option<u64>) -> Instant {
+    let timeout_ms = timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS);
+    Instant::now() + Duration::from_millis(timeout_ms)
+}
+
+async fn answer(app: &App, kind: &str, job: Job, page: Page) -> ApiResult<Response> {
+    let Job { job_reference, configuration, status, statistics } = job;
+    if let Some(mut failure) = status.error_result {
+        // A client would ask again for minutes after a 500, and always get the same.
+        if matches!(failure.reason, Reason::BackendError | Reason::InternalError) {
+            failure.reason = Reason::Invalid;
+        }
+        return Err(failure.into());
+    }
+    let is_done = status.state == JobState::Done;
+    let mut head = json!({"kind": kind, "jobReference": job_reference, "jobComplete": is_done});
+    let Some(query) = statistics.query.filter(|_| is_done) else {
+        return Ok(Json(head).into_response());
+    };
+    head["totalBytesProcessed"] = query.total_bytes_processed.to_string().into();
+    head["totalBytesBilled"] = query.total_bytes_billed.to_string().into();
+    head["cacheHit"] = query.cache_hit.into();
+    if configuration.dry_run == Some(true) {
+        head["schema"] = json!(query.schema);
+        return Ok(Json(head).into_response());
+    }
+    let table = configuration.query.and_then(|query| query.destination_table).ok_or_else(|| {
+        ApiError::invalid(format!("Job {job_reference} ran on the command line and kept no result"))
+    })?;
+    app.call(move |warehouse| Page { with_schema: true, ..page }.answer(warehouse, &table, head))
+        .await
+}

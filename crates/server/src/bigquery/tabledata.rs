@@ -1,0 +1,101 @@
+//! A table's rows, a page at a time.
+
+use axum::extract::State;
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use loadbay_api::Backend;
+use loadbay_schema::{Error, Result, TableRef};
+use loadbay_warehouse::Warehouse;
+use serde_json::{Value, json};
+
+use super::rows::{Encoder, Selection, Timestamps};
+use crate::app::App;
+use crate::auth::{Caller, Role};
+use crate::error::ApiResult;
+use crate::extract::{Params, Path};
+
+const MAX_PAGE_ROWS: u64 = 100_000;
+/// A page ends with the row that takes it past this size.
+const MAX_PAGE_BYTES: usize = 10 << 20;
+
+pub(super) async fn list(
+    State(app): State<App>,
+    caller: Caller,
+    params: Params,
+    Path(table): Path<TableRef>,
+) -> ApiResult<Response> {
+    caller.require(Role::DataViewer)?;
+    let page = Page { selection: Selection::new(&params), ..Page::from_params(&params)? };
+    let head = json!({"kind": "bigquery#tableDataList"});
+    app.call(move |warehouse| page.answer(warehouse, &table, head)).await
+}
+
+/// Which rows a request asks for, and in what form.
+#[derive(Default)]
+pub(super) struct Page {
+    pub(super) start: u64,
+    pub(super) max_rows: Option<u64>,
+    pub(super) timestamps: Timestamps,
+    pub(super) selection: Selection,
+    pub(super) with_schema: bool,
+}
+
+impl Page {
+    pub(super) fn from_params(params: &Params) -> ApiResult<Self> {
+        Ok(Self {
+            start: params.parse("pageToken")?.or(params.parse("startIndex")?).unwrap_or(0),
+            max_rows: params.parse("maxResults")?,
+            timestamps: Timestamps::new(
+                params.flag("formatOptions.useInt64Timestamp")?,
+                params.get("formatOptions.timestampOutputFormat"),
+            )?,
+            ..Self::default()
+        })
+    }
+
+    /// The members of `head`, with this page of `table`.
+    pub(super) fn answer(
+        &self,
+        warehouse: &Warehouse,
+        table: &TableRef,
+        mut head: Value,
+    ) -> Result<Response> {
+        let total = warehouse.get_table(table)?.num_rows.unwrap_or(0);
+        let max_rows = self.max_rows.unwrap_or(u64::MAX).min(MAX_PAGE_ROWS);
+        let rows = warehouse.list_rows(table, self.start, max_rows)?;
+        let columns = self.selection.positions(&rows.schema)?;
+
+        let mut encoder = Encoder::new(self.timestamps, br#"{"rows":["#.into());
+        let mut count = 0;
+        'page: for batch in rows.batches {
+            let batch = batch?;
+            let cells = columns.iter().map(|&at| (batch.column(at), &rows.schema.fields[at]));
+            for row in 0..batch.num_rows() {
+                encoder.row(cells.clone(), row)?;
+                encoder.out.push(b',');
+                count += 1;
+                if encoder.out.len() > MAX_PAGE_BYTES {
+                    break 'page;
+                }
+            }
+        }
+
+        head["totalRows"] = total.to_string().into();
+        if self.start + count < total {
+            head["pageToken"] = (self.start + count).to_string().into();
+        }
+        if self.with_schema {
+            head["schema"] = json!(rows.schema);
+        }
+        let head = serde_json::to_vec(&head).map_err(Error::internal)?;
+        let mut body = encoder.out;
+        if count == 0 {
+            body = head;
+        } else {
+            // The last row's comma and the head's opening brace give way to the joint.
+            body.pop();
+            body.extend(b"],".iter().chain(&head[1..]));
+        }
+        Ok(([(header::CONTENT_TYPE, "application/json")], body).into_response())
+    }
+}
