@@ -31,15 +31,19 @@ fn main() -> ExitCode {
 
 fn run(Cli { command, data_dir, project_id, format }: Cli) -> Outcome {
     let exact = command.is_exact();
-    let open = move || -> Result<Box<dyn Backend>> {
+    let open_folder = &|settings| {
         let data_dir = data_dir
+            .clone()
             .or_else(|| Some(ProjectDirs::from("", "", "loadbay")?.data_local_dir().to_owned()))
             .ok_or_else(|| {
                 Error::invalid(
                     "There is no home folder to keep the warehouse in: name one with --data_dir",
                 )
             })?;
-        Ok(Box::new(Warehouse::open_with(&data_dir, Settings { exact, ..Settings::default() })?))
+        Warehouse::open_with(&data_dir, settings)
     };
-    command.run(&Context { backend: LazyCell::new(Box::new(open)), project_id, format })
+    let open = move || -> Result<Box<dyn Backend>> {
+        Ok(Box::new(open_folder(Settings { exact, ..Settings::default() })?))
+    };
+    command.run(&Context { backend: LazyCell::new(Box::new(open)), open_folder, project_id, format })
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use loadbay_schema::Error;
 use loadbay_warehouse::Warehouse;
 
+use crate::auth::Authority;
 use crate::error::{ApiError, ApiResult};
 use crate::upload::Sessions;
 
@@ -13,13 +14,24 @@ use crate::upload::Sessions;
 pub(crate) struct App {
     pub(crate) warehouse: Arc<Warehouse>,
     pub(crate) uploads: Arc<Sessions>,
+    /// Absent when the server asks for no credentials.
+    pub(crate) authority: Option<Arc<Authority>>,
     /// `http` or `https`.
     pub(crate) scheme: &'static str,
 }
 
 impl App {
-    pub(crate) fn new(warehouse: Warehouse, scheme: &'static str) -> Self {
-        Self { warehouse: Arc::new(warehouse), uploads: Arc::default(), scheme }
+    pub(crate) fn new(
+        warehouse: Warehouse,
+        authority: Option<Authority>,
+        scheme: &'static str,
+    ) -> Self {
+        Self {
+            warehouse: Arc::new(warehouse),
+            uploads: Arc::default(),
+            authority: authority.map(Arc::new),
+            scheme,
+        }
     }
 
     /// Uses the warehouse on a thread that may block. The call runs to its end even if the client

@@ -3,7 +3,7 @@
 use std::io;
 
 use axum::Json;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use loadbay_schema::{Error, Reason};
 use serde_json::json;
@@ -36,6 +36,12 @@ impl ApiError {
         Self::new(StatusCode::FORBIDDEN, "accessDenied", message)
     }
 
+    /// Not a 404, which would tell a client that the thing it asked about does not exist.
+    pub(crate) fn unknown_call(method: &Method, uri: &Uri) -> Self {
+        let message = format!("{method} {} is not supported", uri.path());
+        Self::new(StatusCode::NOT_IMPLEMENTED, "notImplemented", message)
+    }
+
     /// A failure while a request's body was read or stored. `InvalidData` is the client's fault.
     pub(crate) fn transfer(cause: io::Error) -> Self {
         match cause.kind() {
@@ -55,7 +61,7 @@ impl ApiError {
             416 => "OUT_OF_RANGE",
             429 => "RESOURCE_EXHAUSTED",
             500 => "INTERNAL",
-            405 | 501 => "UNIMPLEMENTED",
+            501 => "UNIMPLEMENTED",
             _ => "INVALID_ARGUMENT",
         }
     }

@@ -20,24 +20,23 @@ pub(crate) fn check_bind(address: IpAddr, is_protected_or_waived: bool) -> Resul
     )))
 }
 
+pub(crate) fn check_host_name(name: &str) -> Result<()> {
+    if host_of(name).is_some_and(|host| host == name) && !name.contains('*') {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "Invalid allowed host \"{name}\". Give a name or an address, with no scheme, port or \
+         wildcard."
+    )))
+}
+
 /// The names that the server answers to, besides loopback's and its own address.
 pub(crate) struct Hosts {
-    names: Vec<String>,
-    address: IpAddr,
+    pub(crate) names: Vec<String>,
+    pub(crate) address: IpAddr,
 }
 
 impl Hosts {
-    pub(crate) fn new(names: &[String], address: IpAddr) -> Result<Self> {
-        let is_bare = |name: &str| host_of(name).is_some_and(|host| host == name && host != "*");
-        if let Some(name) = names.iter().find(|name| !is_bare(name)) {
-            return Err(Error::invalid(format!(
-                "Invalid allowed host \"{name}\". Give a name or an address, with no scheme, port \
-                 or wildcard."
-            )));
-        }
-        Ok(Self { names: names.into(), address })
-    }
-
     /// A page on another site gives itself away by its `Origin` or `Sec-Fetch-Site`, or, if it has
     /// pointed its own name at this machine, by its `Host`.
     pub(crate) fn admit(&self, scheme: &str, uri: &Uri, headers: &HeaderMap) -> ApiResult<()> {

@@ -10,6 +10,7 @@ mod guard;
 mod multipart;
 mod router;
 mod server;
+mod storage;
 mod upload;
 
 pub use server::{Config, Server, Tls};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::{HeaderValue, Method, StatusCode, Uri};
+use axum::http::{HeaderValue, Method, Uri};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use loadbay_schema::Error;
@@ -14,7 +14,7 @@ use tower_http::decompression::RequestDecompressionLayer;
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
 use crate::guard::Hosts;
-use crate::{bigquery, body, upload};
+use crate::{auth, bigquery, body, storage, upload};
 
 pub(crate) fn build(app: App, hosts: Hosts) -> Router {
     let gate = (app.scheme, Arc::new(hosts));
@@ -22,19 +22,23 @@ pub(crate) fn build(app: App, hosts: Hosts) -> Router {
         .nest("/bigquery/v2", bigquery::routes())
         .merge(bigquery::routes())
         .merge(bigquery::root_routes())
+        .merge(storage::routes())
         .merge(upload::routes())
-        .fallback(unknown)
-        .method_not_allowed_fallback(unknown)
-        .with_state(app);
+        .merge(auth::routes());
     // A router's own layers run after it has chosen a route, and these may change the method.
     Router::new()
-        .fallback_service(routes)
+        .fallback_service(refuse_the_rest(routes).with_state(app))
         .layer(RequestDecompressionLayer::new())
         .layer(CatchPanicLayer::custom(|_| {
             ApiError::from(Error::internal("the request's handler failed")).into_response()
         }))
         .layer(middleware::from_fn_with_state(gate, admit))
         .layer(middleware::map_response(defuse))
+}
+
+pub(crate) fn refuse_the_rest(routes: Router<App>) -> Router<App> {
+    let refuse = |method: Method, uri: Uri| async move { ApiError::unknown_call(&method, &uri) };
+    routes.fallback(refuse).method_not_allowed_fallback(refuse)
 }
 
 async fn admit(
@@ -63,10 +67,4 @@ async fn defuse(mut response: Response) -> Response {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     response
-}
-
-/// Not a 404, which would tell a client that the thing it asked about does not exist.
-async fn unknown(method: Method, uri: Uri) -> ApiError {
-    let message = format!("{method} {} is not supported", uri.path());
-    ApiError::new(StatusCode::NOT_IMPLEMENTED, "notImplemented", message)
 }

@@ -11,8 +11,11 @@ use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use loadbay_schema::{Error, Result};
 use loadbay_warehouse::Warehouse;
 use tokio::runtime::Runtime;
+#[cfg(unix)]
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::app::App;
+use crate::auth::Authority;
 use crate::guard::{self, Hosts};
 use crate::router;
 
@@ -47,6 +50,14 @@ impl Default for Config {
     }
 }
 
+impl Config {
+    /// Refuses what is unsafe or malformed. [`Server::bind`] does so too.
+    pub fn check(&self) -> Result<()> {
+        guard::check_bind(self.host, self.credentials.is_some() || self.allow_unauthenticated)?;
+        self.allowed_hosts.iter().try_for_each(|name| guard::check_host_name(name))
+    }
+}
+
 /// PEM files.
 pub struct Tls {
     pub certificate: PathBuf,
@@ -66,14 +77,12 @@ pub struct Server {
 
 impl Server {
     pub fn bind(warehouse: Warehouse, config: &Config) -> Result<Self> {
-        guard::check_bind(
-            config.host,
-            config.credentials.is_some() || config.allow_unauthenticated,
-        )?;
-        let hosts = Hosts::new(&config.allowed_hosts, config.host)?;
+        config.check()?;
+        let hosts = Hosts { names: config.allowed_hosts.clone(), address: config.host };
+        let authority = config.credentials.as_deref().map(Authority::read).transpose()?;
         let runtime = Runtime::new().map_err(|cause| Error::io("start the server", &cause))?;
         let tls = config.tls.as_ref().map(|tls| runtime.block_on(tls.load())).transpose()?;
-        let app = App::new(warehouse, if tls.is_some() { "https" } else { "http" });
+        let app = App::new(warehouse, authority, if tls.is_some() { "https" } else { "http" });
 
         let wanted = SocketAddr::new(config.host, config.port);
         let cannot_listen = |cause| Error::io(format_args!("listen on {wanted}"), &cause);
@@ -94,14 +103,28 @@ impl Server {
         }
     }
 
-    pub fn address(&self) -> SocketAddr {
-        self.address
-    }
-
     /// A function that any thread may call to make [`Self::run`] return.
     pub fn stopper(&self) -> impl Fn() + Send + Sync + use<> {
         let handle = self.handle.clone();
         move || handle.graceful_shutdown(Some(GRACE))
+    }
+
+    /// Makes Ctrl-C, and on Unix a request to terminate, stop the server.
+    pub fn stop_on_signal(&self) -> Result<()> {
+        let _context = self.runtime.enter();
+        #[cfg(unix)]
+        let signals = [SignalKind::interrupt(), SignalKind::terminate()].map(signal);
+        #[cfg(windows)]
+        let signals = [tokio::signal::windows::ctrl_c()];
+        for signal in signals {
+            let mut signal = signal.map_err(|cause| Error::io("listen for signals", &cause))?;
+            let stop = self.stopper();
+            self.runtime.spawn(async move {
+                signal.recv().await;
+                stop();
+            });
+        }
+        Ok(())
     }
 
     /// Serves until it is stopped.

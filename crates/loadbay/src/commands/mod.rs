@@ -9,6 +9,7 @@ mod ls;
 mod mk;
 mod query;
 mod rm;
+mod serve;
 mod shell;
 mod show;
 mod storage;
@@ -46,6 +47,8 @@ pub(crate) enum Command {
     /// Work with buckets and their objects
     #[command(subcommand)]
     Storage(storage::Storage),
+    /// Serve BigQuery's and Cloud Storage's APIs to Google's own clients
+    Serve(serve::Serve),
 }
 
 impl Command {
@@ -68,6 +71,7 @@ impl Command {
             Self::Rm(command) => command.run(context),
             Self::Cancel(command) => command.run(context),
             Self::Storage(command) => command.run(context),
+            Self::Serve(command) => command.run(context),
         }
     }
 }

@@ -1,10 +1,8 @@
 use std::fmt;
-
-use serde::Deserialize;
+use std::str::FromStr;
 
 /// One of Google's predefined roles. It holds for every project, dataset and bucket.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
     ObjectViewer,
     ObjectAdmin,
@@ -36,11 +34,11 @@ impl Role {
     }
 }
 
-impl TryFrom<String> for Role {
-    type Error = String;
+impl FromStr for Role {
+    type Err = String;
 
-    fn try_from(text: String) -> Result<Self, String> {
-        let name = text.strip_prefix("roles/").unwrap_or(&text);
+    fn from_str(text: &str) -> Result<Self, String> {
+        let name = text.strip_prefix("roles/").unwrap_or(text);
         Self::ALL.into_iter().find(|role| role.name() == name).ok_or_else(|| {
             format!("a role must be one of {}", Self::ALL.map(Self::name).join(", "))
         })

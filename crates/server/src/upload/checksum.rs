@@ -2,14 +2,17 @@ use axum::http::HeaderMap;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use loadbay_warehouse::Upload;
+use serde::Deserialize;
 
 use crate::error::{ApiError, ApiResult};
 use crate::extract::header_text;
 
 /// What a client says that its content hashes to, in base64.
+#[derive(Deserialize)]
 pub(crate) struct Checksums {
-    pub(crate) crc32c: Option<String>,
-    pub(crate) md5: Option<String>,
+    crc32c: Option<String>,
+    #[serde(rename = "md5Hash")]
+    md5: Option<String>,
 }
 
 impl Checksums {

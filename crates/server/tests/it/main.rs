@@ -1,1 +1,6 @@
+mod bigquery;
+mod credentials;
+mod guards;
 mod harness;
+mod storage;
+mod uploads;
