@@ -19,7 +19,8 @@ pub(super) fn after_stray_quote(text: &[u8], layout: &Layout, is_final: bool) ->
     let line = Dialect::line_at(text, 0);
     let is_stray = record.bytes.end > line.bytes.end
         && (!is_sound && (is_final || record.next < text.len())
-            || record.bytes.end > SUSPECT_BYTES && layout.looks_like_rows(text, SUSPECT_LINES));
+            || record.bytes.end > SUSPECT_BYTES
+                && layout.looks_like_rows(&text[line.next..], SUSPECT_LINES));
     let blank_lines = text[line.next..].iter().take_while(|&&byte| is_line_end(byte)).count();
     is_stray.then_some(line.next + blank_lines)
 }

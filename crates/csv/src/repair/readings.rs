@@ -15,8 +15,10 @@ use super::write::push_field;
 
 /// Bounds the work on one record: how many places are tried beyond one for each column, and how
 /// many bytes of values are looked at beyond a few times the record.
-const MAX_DETOURS: usize = 4096;
+const MAX_DETOURS: usize = 1024;
 const MAX_BYTES: usize = 1 << 20;
+/// A record that lacks more delimiters than this is a row of some other table.
+const MAX_MISSING_DELIMITERS: usize = 2;
 
 pub(super) struct Mended {
     /// A sound record in the file's dialect.
@@ -62,6 +64,12 @@ impl Table<'_> {
             && fields.last().is_some_and(|last| last.bytes.end == text.len());
         let surplus = fields.len() as isize - layout.width as isize;
         let surplus = if is_countable { surplus } else { 0 };
+        let blanks = self.profile.columns.iter().filter(|traits| traits.is_ever_blank()).count();
+        if -surplus > (blanks + MAX_MISSING_DELIMITERS) as isize
+            && !layout.options.allow_jagged_rows
+        {
+            return None;
+        }
         let mut search = Search { table: self, text, surplus, joins_lines, taken: Vec::new() };
 
         let mut best = search.run(Fit::Odd)?;
