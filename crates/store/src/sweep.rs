@@ -10,8 +10,12 @@ use crate::database::Access;
 /// How long the files of a replaced or dropped table are kept: seven days.
 const RETENTION_MS: i64 = 7 * 24 * 60 * 60 * 1000;
 
+/// The transient tables that ended in the snapshot `?1` or before.
+const TRANSIENT: &str = "SELECT id FROM user_table WHERE transient AND end_snapshot <= ?1";
+
 /// What ended in these snapshots, or before, can go.
 struct Horizons {
+    /// For transient tables too.
     objects: i64,
     /// Absent when no snapshot is old enough.
     tables: Option<i64>,
@@ -33,8 +37,11 @@ impl Store {
         let (horizons, files) = self.read(|catalog| {
             let horizons = catalog.horizons()?;
             let files = catalog.rows(
-                "SELECT path FROM object WHERE end_snapshot <= ?1
-                 UNION ALL SELECT path FROM data_file WHERE end_snapshot <= ?2",
+                &format!(
+                    "SELECT path FROM object WHERE end_snapshot <= ?1
+                     UNION ALL SELECT path FROM data_file WHERE end_snapshot <= ?2
+                     UNION ALL SELECT path FROM data_file WHERE table_id IN ({TRANSIENT})"
+                ),
                 params![horizons.objects, horizons.tables],
                 |row| row.get(0),
             )?;
@@ -65,6 +72,10 @@ impl Catalog<'_> {
 
     fn forget(&self, horizons: &Horizons) -> Result<()> {
         self.execute("DELETE FROM object WHERE end_snapshot <= ?1", params![horizons.objects])?;
+        for (relation, id) in [("data_file", "table_id"), ("table_schema", "table_id"), ("user_table", "id")] {
+            let sql = format!("DELETE FROM {relation} WHERE {id} IN ({TRANSIENT})");
+            self.execute(&sql, params![horizons.objects])?;
+        }
         let Some(horizon) = horizons.tables else { return Ok(()) };
         for relation in ["data_file", "table_schema", "user_table", "dataset"] {
             let sql = format!("DELETE FROM {relation} WHERE end_snapshot <= ?1");

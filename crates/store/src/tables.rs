@@ -170,6 +170,12 @@ impl Commit<'_> {
         self.save_table(table)
     }
 
+    /// Lets a table's files go as soon as it has ended and no work reads them.
+    pub fn mark_transient(&self, table: &Table) -> Result<()> {
+        self.execute("UPDATE user_table SET transient = 1 WHERE id = ?1", params![table.id])?;
+        Ok(())
+    }
+
     /// Takes all rows out of a table.
     pub fn truncate(&self, table: &mut Table) -> Result<()> {
         self.end_rows_of(table.id, "data_file")?;

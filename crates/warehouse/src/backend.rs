@@ -12,6 +12,7 @@ use loadbay_sql::Engine;
 use loadbay_store::{Clock, JobFilter, ObjectQuery, Store, system_clock};
 
 use crate::queue::Queue;
+use crate::streaming::InsertIds;
 use crate::{buckets, datasets, jobs, load, query, rows, tables};
 
 pub struct Settings {
@@ -33,6 +34,7 @@ pub struct Warehouse {
     pub(crate) allowed_locations: Vec<String>,
     pub(crate) exact: bool,
     pub(crate) queue: Queue,
+    pub(crate) insert_ids: InsertIds,
     /// Started by the first query, since nothing else needs its threads.
     pub(crate) engine: OnceLock<Result<Engine>>,
 }
@@ -51,6 +53,7 @@ impl Warehouse {
             allowed_locations,
             exact,
             queue: Queue::default(),
+            insert_ids: InsertIds::default(),
             engine: OnceLock::new(),
         })
     }

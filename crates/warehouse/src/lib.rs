@@ -21,6 +21,7 @@ mod rows;
 mod run;
 mod schema_change;
 mod sources;
+mod streaming;
 mod tables;
 
 pub use backend::{Settings, Warehouse};
@@ -28,3 +29,4 @@ pub use loadbay_store::{ObjectQuery, Upload};
 pub use objects::{ExistingObject, NewObject};
 pub use loadbay_store::JobFilter;
 pub use results::holds_results;
+pub use streaming::{StreamOptions, StreamedRow};

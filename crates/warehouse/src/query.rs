@@ -81,6 +81,10 @@ fn keep_result(
     if let Some(config) = &mut run.job.configuration.query {
         config.destination_table = Some(table.clone());
     }
+    // A query that reads nothing is done before anyone could ask where it runs.
+    if answer.bytes_processed > 0 {
+        run.save()?;
+    }
     accepted(&run.job);
     run.wait_for_turn(answer.bytes_processed)?;
     let schema = answer.schema.clone();

@@ -110,6 +110,7 @@ fn keep_in_files(
         let expires = expires.or(Some(commit.now() + LIFETIME_MS));
         let options = TableOptions { expires, ..TableOptions::default() };
         let mut table = commit.create_table(&dataset, &name.table_id, schema, &options)?;
+        commit.mark_transient(&table)?;
         commit.drop_small_result(name)?;
         commit.append(&mut table, schema, &files)
     })

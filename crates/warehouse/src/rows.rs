@@ -9,6 +9,7 @@ use std::sync::Arc;
 use arrow_array::{RecordBatch, new_null_array};
 use arrow_schema::SchemaRef;
 use loadbay_api::Rows;
+use loadbay_load::BatchWriter;
 use loadbay_schema::{
     Error, Reason, Result, Schema, StoredFile, TableFile, TableRef, arrange_members,
 };
@@ -49,8 +50,12 @@ pub(crate) fn write(
     schema: &Schema,
     batches: impl Iterator<Item = Result<RecordBatch>>,
 ) -> Result<Vec<StoredFile>> {
-    let _ = (work, schema, batches);
-    Err(Error::unsupported("Writing a query's rows to a table"))
+    let new_file = || work.new_table_file();
+    let mut writer = BatchWriter::new(schema, &new_file)?;
+    for batch in batches {
+        writer.write(&batch?)?;
+    }
+    writer.finish()
 }
 
 /// The parts, laid end to end, that hold some of the wanted rows, each with its own range of them.

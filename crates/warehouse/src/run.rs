@@ -70,6 +70,11 @@ impl<'a> Run<'a> {
 
     fn show_state(&mut self, state: JobState, start_time: Option<i64>) -> Result<()> {
         (self.job.status.state, self.job.statistics.start_time) = (state, start_time);
+        self.save()
+    }
+
+    /// Shows the job as it is now to whoever asks for it.
+    pub(crate) fn save(&self) -> Result<()> {
         self.work.update_job(&jobs::record(&self.job)?)
     }
 

@@ -141,6 +141,7 @@ fn options_reach_the_reader() {
 fn a_location_places_a_new_dataset_and_checks_an_old_one() {
     let sandbox = Sandbox::new();
     sandbox.write("a.csv", "1\n");
+    sandbox.fails("--location=US load d.t a.csv n:DATE");
     sandbox.ok("--location=EU load d.t a.csv n:INT64");
     assert_eq!(sandbox.json("show d")["location"], "EU");
     sandbox.ok("--location=eu load d.t a.csv");

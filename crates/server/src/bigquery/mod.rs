@@ -3,6 +3,7 @@
 mod background;
 mod datasets;
 mod discovery;
+mod insert_all;
 mod jobs;
 mod queries;
 mod request;
@@ -26,7 +27,8 @@ pub(crate) fn routes() -> Router<App> {
         .route("/routines", get(datasets::list_nothing))
         .route("/tables", get(tables::list).post(tables::insert))
         .route("/tables/{tableId}", table.delete(tables::delete))
-        .route("/tables/{tableId}/data", get(tabledata::list));
+        .route("/tables/{tableId}/data", get(tabledata::list))
+        .route("/tables/{tableId}/insertAll", post(insert_all::insert));
     let in_project = Router::new()
         .route("/datasets", get(datasets::list).post(datasets::insert))
         .nest("/datasets/{datasetId}", in_dataset)

@@ -28,6 +28,7 @@ CREATE TABLE user_table (
     name TEXT NOT NULL,
     options TEXT NOT NULL, -- JSON
     expires INTEGER,
+    transient INTEGER NOT NULL DEFAULT 0, -- swept as soon as it has ended
     last_column_id INTEGER NOT NULL DEFAULT 0,
     created INTEGER NOT NULL,
     modified INTEGER NOT NULL,
@@ -36,6 +37,7 @@ CREATE TABLE user_table (
 ) STRICT;
 CREATE UNIQUE INDEX user_table_by_name ON user_table (dataset_id, name, end_snapshot);
 CREATE INDEX user_table_by_end ON user_table (end_snapshot, expires);
+CREATE INDEX transient_table_by_end ON user_table (end_snapshot) WHERE transient;
 
 CREATE TABLE table_schema (
     table_id INTEGER NOT NULL REFERENCES user_table,

@@ -1,10 +1,24 @@
 use std::fs;
 
-use loadbay_api::{Backend, JobReference, Progress};
+use loadbay_api::{Backend, JobConfiguration, JobReference, Progress};
 use loadbay_schema::{DatasetRef, Reason};
 use serde_json::json;
 
 use crate::fixture::*;
+
+#[test]
+fn a_job_that_outlasts_its_timeout_is_stopped() {
+    let fixture = Fixture::new();
+    fixture.put("f.csv", "1\n");
+    let limited = JobConfiguration { job_timeout_ms: Some(1000), ..config("n", json!({})).into() };
+    let reasons = [1000, 1001].map(|pause| {
+        let (reference, mut wait) = (JobReference::in_project("p"), |_: &_| fixture.advance(pause));
+        let job = fixture.warehouse.run_job(&reference, &limited, None, &mut wait).unwrap();
+        job.status.error_result.map(|error| error.reason)
+    });
+    assert_eq!(reasons, [None, Some(Reason::Stopped)]);
+    assert_eq!(fixture.rows(), ["1"]);
+}
 
 #[test]
 fn bad_rows_leave_no_new_table_and_an_old_one_untouched() {
