@@ -177,6 +177,7 @@ fn survey_again(
     let reading = Reading::new(&load, sources)?;
     let rules = Rules {
         width: None,
+        table_offset: 0,
         wants_short_rows: config.allow_jagged_rows == Some(true),
         describes_all: false,
         seeks_quoted_newlines: true,

@@ -93,6 +93,10 @@ impl Glance {
         self.has_header.then_some(&self.sniffed.first_row)
     }
 
+    pub(super) fn table_offset(&self) -> u64 {
+        self.head.offset + self.table_start as u64
+    }
+
     /// How many fields a row should have.
     pub(super) fn width(&self, jagged: bool) -> usize {
         let Sniffed { usual_width, greatest_width, filled_width, .. } = self.sniffed;

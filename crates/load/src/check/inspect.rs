@@ -66,6 +66,8 @@ impl Observed {
 pub(super) struct Rules {
     /// How many fields a row should have, where BigQuery has made room for more.
     pub(super) width: Option<usize>,
+    /// Where a file's table starts. The titles above it are not expected to have that many.
+    pub(super) table_offset: u64,
     /// Whether short rows were asked for. Detection lets them in regardless.
     pub(super) wants_short_rows: bool,
     pub(super) describes_all: bool,
@@ -260,7 +262,9 @@ impl<'a> Inspection<'a> {
             return;
         }
         let dialect = layout.options().dialect;
-        for start in self.records().map(|record| record.bytes.start) {
+        let titles_end = self.rules.table_offset.saturating_sub(self.block.offset) as usize;
+        let starts = self.records().map(|record| record.bytes.start);
+        for start in starts.filter(|&start| start >= titles_end) {
             let is_sound = |quoting| matches!(quoting, Quoting::None | Quoting::Closed);
             let found = dialect
                 .fields(text, start)

@@ -151,6 +151,10 @@ impl Check {
                 .as_ref()
                 .filter(splits_alike)
                 .map(|glance| glance.width(wants_short_rows)),
+            table_offset: glance
+                .as_ref()
+                .filter(|it| it.skip > skipped)
+                .map_or(0, Glance::table_offset),
             wants_short_rows,
             describes_all: ledger.details.findings.is_some(),
             seeks_quoted_newlines: false,

@@ -43,7 +43,7 @@ fn findings_are_grouped_and_json_and_rejects_hold_them_all() {
     sandbox.write("f.csv", "1,a\nx1,b\nx2,c\n4\nx3,d\nx4,e\nx5,f\n");
     let run = sandbox.fails("check --rejects=bad.csv f.csv n:INTEGER,s");
     let run = run.prints("5 rows with a bad value in `n` (INT64)").prints("--> f.csv:2");
-    run.prints("also: f.csv:5: x3\nalso: 2 others").prints("6 bad rows in 7 rows, with 0 allowed");
+    run.prints("also: line 5: x3\nalso: 2 others").prints("6 bad rows in 7 rows, with 0 allowed");
     assert_eq!(sandbox.read("bad.csv").lines().count(), 1 + 6);
 
     let report = sandbox.fails("check --format=json f.csv n:INTEGER,s").json();

@@ -18,6 +18,8 @@ const SHOWN_COLUMNS: usize = 3;
 const LISTED_COLUMNS: usize = 20;
 /// How much of a further example is quoted.
 const QUOTED_CHARS: usize = 60;
+/// A label that would end beyond this column gets a line of its own.
+const LINE_CHARS: usize = 90;
 
 const BOLD: Style = Style::new().bold();
 
@@ -71,6 +73,8 @@ impl Page {
         let Some((first, others)) = group.examples.split_first() else { return };
         let title = wording::title(group);
         if let Some(place) = &first.place {
+            let label = wording::label(first);
+            let fits = place.excerpt.fault.end + label.len() <= LINE_CHARS;
             let snippet = Snippet {
                 severity,
                 title: &title,
@@ -78,9 +82,12 @@ impl Page {
                 text: &place.excerpt.text,
                 first_line: place.excerpt.line,
                 fault: place.excerpt.fault.clone(),
-                label: Some(&wording::label(first)),
+                label: fits.then_some(&label),
             };
             self.text += &snippet.render();
+            if !fits {
+                self.say(AnsiColor::BrightBlue, "why:", &label);
+            }
         } else {
             let (color, label) = match severity {
                 Severity::Error => (AnsiColor::BrightRed, "error:"),
@@ -90,7 +97,9 @@ impl Page {
             self.say(color, label, &title);
             self.indented(&first.message);
         }
-        others.iter().for_each(|other| self.say(AnsiColor::BrightBlue, "also:", &brief(other)));
+        others
+            .iter()
+            .for_each(|other| self.say(AnsiColor::BrightBlue, "also:", &brief(other, first)));
         let more = group.count - group.examples.len() as u64;
         if more > 0 {
             self.say(AnsiColor::BrightBlue, "also:", &counted(more, "other"));
@@ -199,13 +208,18 @@ fn origin(place: &RowError) -> String {
 }
 
 /// An example in one line: where it is, and its value or else the start of its row.
-fn brief(finding: &Finding) -> String {
+fn brief(finding: &Finding, first: &Finding) -> String {
     let Some(place) = &finding.place else { return finding.message.clone() };
-    let is_about_row = matches!(finding.problem, Problem::LongRow | Problem::MissingColumn);
+    let is_about_row = matches!(
+        finding.problem,
+        Problem::LongRow | Problem::MissingColumn | Problem::StrayQuote | Problem::BackslashQuote
+    );
     let value = place.value.as_ref().filter(|value| !value.is_empty() && !is_about_row);
     let text = value.unwrap_or(&place.excerpt.text);
     let cut = text.char_indices().nth(QUOTED_CHARS).map(|(at, _)| format!("{}...", &text[..at]));
-    format!("{}: {}", origin(place), cut.as_ref().unwrap_or(text))
+    let is_same_file = first.place.as_ref().is_some_and(|first| first.file == place.file);
+    let origin = if is_same_file { format!("line {}", place.line) } else { origin(place) };
+    format!("{origin}: {}", cut.as_ref().unwrap_or(text))
 }
 
 fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
