@@ -67,11 +67,3 @@ impl From<Error> for Failure {
         Self::new(error)
     }
 }
-
-/// Turns one expected reason for failing into `None`.
-pub(crate) fn allow<T>(reason: Reason, result: Result<T, Error>) -> Result<Option<T>, Error> {
-    match result {
-        Err(error) if error.reason == reason => Ok(None),
-        other => other.map(Some),
-    }
-}
