@@ -80,7 +80,7 @@ impl Column {
             Type::Float64 => Values::Float(Vec::new()),
             Type::Numeric => Values::Numeric(Vec::new()),
             Type::BigNumeric => Values::BigNumeric(Vec::new()),
-            Type::String | Type::Bytes | Type::Json => Values::Bytes(Vec::new()),
+            _ => Values::Bytes(Vec::new()),
         };
         Self { present: Vec::new(), values }
     }

@@ -1,10 +1,15 @@
 //! The pipeline from sources to flushed Parquet files. It knows nothing of the catalog: whoever
 //! runs a load commits the files, or deletes them.
 
+mod arrays;
 pub mod check;
 pub mod clean;
+mod columnar;
 mod columns;
+mod format;
+mod json;
 mod limits;
+mod members;
 mod misfits;
 mod naming;
 mod notices;
@@ -21,8 +26,11 @@ mod staged;
 mod tally;
 mod writer;
 
+pub use format::{LoadPlan, SourceFormat};
+pub use json::{BadRow, JsonDecoder};
 pub use plan::Load;
 pub use rejects::{RejectedRows, RejectsFile};
 pub use run::{Loaded, Outcome};
 pub use schema_table::parse_schema_table;
 pub use source::Source;
+pub use writer::BatchWriter;

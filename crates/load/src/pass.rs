@@ -14,6 +14,7 @@ use loadbay_schema::{Error, Result};
 use crate::Load;
 use crate::plan::Columns;
 use crate::reading::{OpenFile, Reading};
+use crate::source::Sources;
 use crate::tally::{Findings, Tally};
 
 /// Less input than this is not worth another thread and another file. It also means that a small
@@ -91,7 +92,11 @@ pub(crate) fn run<S: Sink>(
 }
 
 pub(crate) fn threads(reading: &Reading<'_>) -> usize {
-    match reading.sources.total_bytes().map_or(u64::MAX, |bytes| bytes / MIN_BYTES_PER_THREAD) {
+    threads_for(&reading.sources)
+}
+
+pub(crate) fn threads_for(sources: &Sources<'_>) -> usize {
+    match sources.total_bytes().map_or(u64::MAX, |bytes| bytes / MIN_BYTES_PER_THREAD) {
         0 | 1 => 1,
         useful => {
             let cores = thread::available_parallelism().map_or(1, NonZero::get);

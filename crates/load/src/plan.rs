@@ -56,6 +56,15 @@ impl Load {
             (None, _) => return Err(Error::invalid("No schema specified on job or table.")),
         };
 
+        if let Columns::Given(schema) | Columns::Table(schema) = &columns
+            && let Some(field) = schema.fields.iter().find(|field| field.is_nested())
+        {
+            let what = if field.fields.is_empty() { "repeated field" } else { "nested schema" };
+            let name = &field.name;
+            return Err(Error::invalid(format!(
+                "Cannot load CSV data with a {what}. Field: {name}"
+            )));
+        }
         if let Columns::Given(schema) = &columns {
             schema.validate()?;
         }

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use loadbay_api::{LoadReport, LoadStatistics, Progress};
 use loadbay_csv::Layout;
 use loadbay_csv::repair::Rows;
-use loadbay_schema::{Result, Schema, StoredFile};
+use loadbay_schema::{Error, Result, Schema, StoredFile};
 
+use crate::format::Run;
 use crate::pass::{self, Sink};
 use crate::plan::Columns;
 use crate::reading::Reading;
@@ -19,6 +20,8 @@ use crate::{Load, RejectsFile, Source, notices, options};
 pub struct Outcome {
     pub result: Result<Loaded>,
     pub report: LoadReport,
+    /// What BigQuery lists after the failure, ahead of the bad rows.
+    pub further_error: Option<Error>,
 }
 
 #[derive(Debug)]
@@ -42,7 +45,7 @@ impl Load {
     ) -> Outcome {
         let mut report = LoadReport::default();
         let result = self.write_files(sources, rejects, new_file, progress, &mut report);
-        Outcome { result, report }
+        Outcome { result, report, further_error: None }
     }
 
     fn write_files(
@@ -76,15 +79,7 @@ impl Load {
         rejects.map(RejectsFile::commit).transpose()?;
         verdict?;
 
-        let columns = files.iter().flat_map(|file| &file.columns);
-        let statistics = LoadStatistics {
-            input_files: sources.len() as u64,
-            input_file_bytes: progress.done_bytes(),
-            output_rows: files.iter().map(|file| file.rows).sum(),
-            output_bytes: columns.map(|column| column.logical_bytes).sum(),
-            bad_records: report.bad_records,
-        };
-        Ok(Loaded { schema, files, statistics })
+        Ok(Run { sources, new_file, progress }.loaded(schema, files, report.bad_records))
     }
 }
 

@@ -133,14 +133,32 @@ impl<'a> Sources<'a> {
         self.bytes_read.swap(0, Relaxed)
     }
 
-    pub(crate) fn open(&self, index: usize) -> Result<Input> {
-        let name = self.list[index].name();
-        let reader = self.open_bytes(index).map_err(|cause| match name {
+    /// Opens a source for reading in any order. A stream is first copied to the spool folder.
+    pub(crate) fn open_whole(&self, index: usize) -> Result<File> {
+        let open = || match (self.pins[index].get(), &self.list[index].origin) {
+            (Some(Pin::Spool(spool)), _) => spool.try_clone().map(Some),
+            (_, Origin::File(path)) if path.is_file() => File::open(path).map(Some),
+            _ => io::copy(&mut self.open_bytes(index)?, &mut io::sink()).map(|_| None),
+        };
+        match open().map_err(|cause| self.open_error(index, &cause))? {
+            Some(file) => Ok(file),
+            None if self.spool_folder.is_some() => self.open_whole(index),
+            None => Err(Error::internal("a stream has nowhere to be kept")),
+        }
+    }
+
+    fn open_error(&self, index: usize, cause: &io::Error) -> Error {
+        match self.list[index].name() {
             Some(name) if cause.kind() == io::ErrorKind::NotFound => {
                 Error::not_found(format_args!("File {name}"))
             }
-            _ => Error::io(format_args!("open {}", name.unwrap_or("the input")), &cause),
-        })?;
+            name => Error::io(format_args!("open {}", name.unwrap_or("the input")), cause),
+        }
+    }
+
+    pub(crate) fn open(&self, index: usize) -> Result<Input> {
+        let name = self.list[index].name();
+        let reader = self.open_bytes(index).map_err(|cause| self.open_error(index, &cause))?;
         let counter = Arc::clone(&self.bytes_read);
         let count = move |bytes: &[u8]| {
             counter.fetch_add(bytes.len() as u64, Relaxed);

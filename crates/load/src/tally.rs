@@ -13,7 +13,7 @@ use crate::{RejectedRows, RejectsFile, notices};
 
 /// How many row errors a job keeps. A load that has failed reads on until it has this many,
 /// or to the end if it keeps its rejects.
-const MAX_ROW_ERRORS: usize = 100;
+pub(crate) const MAX_ROW_ERRORS: usize = 100;
 
 /// What one block adds to the tally.
 #[derive(Default)]

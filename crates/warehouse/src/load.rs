@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use loadbay_api::{Job, LoadConfig, Progress, StorageUri, WriteDisposition};
-use loadbay_load::{Load, Source};
+use loadbay_load::{LoadPlan, Source};
 use loadbay_schema::{Error, Result};
 use loadbay_store::Catalog;
 
@@ -20,7 +20,7 @@ pub(crate) struct Request<'a> {
     destination: Destination<'a>,
     uris: Vec<StorageUri>,
     local: Vec<Source>,
-    plan: Load,
+    plan: LoadPlan,
 }
 
 impl<'a> Request<'a> {
@@ -50,7 +50,7 @@ impl<'a> Request<'a> {
         {
             schema_change::inherit_parameters(schema, columns);
         }
-        let plan = Load::plan(&effective, columns.as_ref(), warehouse.exact)?;
+        let plan = LoadPlan::new(&effective, columns.as_ref(), warehouse.exact)?;
         Ok(Self { warehouse, job, config, destination, uris, local, plan })
     }
 
@@ -97,6 +97,7 @@ impl<'a> Request<'a> {
             run.watch(progress, || self.plan.run(&sources, rejects, &new_file, progress));
         outcome.report.notices.extend(transfers);
         run.job.statistics.loadbay = Some(outcome.report);
+        run.job.status.errors.extend(outcome.further_error);
         let loaded = watched.and(outcome.result)?;
         run.commit(|commit, job| {
             if progress.is_cancelled() {

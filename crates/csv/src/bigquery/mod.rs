@@ -10,4 +10,4 @@ mod value;
 pub(crate) use audit::STANDARD_TYPES;
 pub use loss::Loss;
 pub use sample::{SAMPLE_ROWS, Sample};
-pub(crate) use value::parse_detected;
+pub use value::{Typer, parse_detected, widen};

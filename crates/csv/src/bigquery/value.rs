@@ -9,13 +9,13 @@ use loadbay_schema::text::{
 use loadbay_schema::{Field, Type, calendar};
 
 /// Gives values their types.
-pub(super) struct Typer {
+pub struct Typer {
     /// In the order in which they are tried, each with whether it was given a format.
     parsers: Vec<(Type, FieldParser, bool)>,
 }
 
 impl Typer {
-    pub(super) fn new(formats: &LoadFormats) -> Self {
+    pub fn new(formats: &LoadFormats) -> Self {
         let formatted = Vec::from_iter(formats.formatted_types());
         let usual =
             [Type::Int64, Type::Float64, Type::Bool, Type::Date, Type::Time, Type::Timestamp];
@@ -26,7 +26,7 @@ impl Typer {
         Self { parsers: types.map(parser).collect() }
     }
 
-    pub(super) fn type_of(&self, text: &str) -> Type {
+    pub fn type_of(&self, text: &str) -> Type {
         let holds = |(ty, parser, formatted): &&(Type, FieldParser, bool)| match formatted {
             true => parser.parse(text).is_ok(),
             false => {
@@ -39,7 +39,7 @@ impl Typer {
 }
 
 /// The type of a column that has values of both.
-pub(super) fn widen(one: Type, other: Type) -> Type {
+pub fn widen(one: Type, other: Type) -> Type {
     match (one, other) {
         _ if one == other => one,
         (Type::Int64, Type::Float64) | (Type::Float64, Type::Int64) => Type::Float64,
@@ -48,7 +48,7 @@ pub(super) fn widen(one: Type, other: Type) -> Type {
 }
 
 /// Converts a value of a detected column that has no format.
-pub(crate) fn parse_detected<'a>(
+pub fn parse_detected<'a>(
     parser: &FieldParser,
     ty: Type,
     text: &'a str,

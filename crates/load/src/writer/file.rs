@@ -144,7 +144,7 @@ impl FileWriter {
     }
 }
 
-fn write_error(file: &StoredFile, cause: &io::Error) -> Error {
+pub(super) fn write_error(file: &StoredFile, cause: &io::Error) -> Error {
     Error::io(format_args!("write {}", file.path.display()), cause)
 }
 

@@ -3,6 +3,7 @@
 //! Pages are encoded here because the `parquet` crate's general-purpose encoders would take most
 //! of a load's time. That crate still writes the footer, and does all reading.
 
+mod batches;
 mod bits;
 mod codec;
 mod column;
@@ -11,6 +12,7 @@ mod dictionary;
 mod disk;
 mod extent;
 mod file;
+mod nested;
 mod page;
 
 use std::path::PathBuf;
@@ -20,6 +22,7 @@ use loadbay_csv::{Batch, Heap};
 use loadbay_schema::{Result, Schema, StoredFile};
 use parquet::schema::types::SchemaDescPtr;
 
+pub use self::batches::BatchWriter;
 use self::column::{ColumnWriter, Scratch};
 use self::file::FileWriter;
 use self::page::Pages;

@@ -44,7 +44,7 @@ pub(crate) struct ReadFlags {
     #[arg(long, help_heading = FILE, value_name = "MAP", ignore_case = true)]
     #[arg(value_parser = one_of::<CharacterMap>(&["STRICT", "V1", "V2"]))]
     column_name_character_map: Option<CharacterMap>,
-    /// The kind of file; only CSV
+    /// CSV, or for `load` also NEWLINE_DELIMITED_JSON, PARQUET, AVRO or ORC [default: by extension]
     #[arg(long, help_heading = FILE, value_name = "FORMAT")]
     source_format: Option<String>,
 

@@ -1,4 +1,5 @@
 mod flags;
+mod format_flags;
 mod hints;
 mod report;
 mod time_format;
@@ -9,6 +10,7 @@ use std::time::Instant;
 use loadbay_api::{JobReference, LoadConfig};
 
 use self::flags::Flags;
+use self::format_flags::FormatFlags;
 pub(super) use self::hints::for_row as hint_for_row;
 pub(super) use self::report::print_row_errors;
 use crate::args::{SourceArgs, Sources, examples};
@@ -22,6 +24,7 @@ use crate::terminal::with_progress;
     "loadbay load hr.staff staff.csv id:INTEGER,name:STRING,hired:DATE",
     "loadbay load --replace --null_marker=NA air.flights 'flights-*.csv.gz' schema.json",
     "loadbay load hr.staff gs://hr/2024.csv,gs://hr/2025.csv",
+    "loadbay load web.events 'events-*.jsonl.gz'",
     "cut -f 1,2 staff.tsv | loadbay load -F tab hr.names - id:INTEGER,name",
 ]))]
 pub(crate) struct Load {
@@ -47,6 +50,8 @@ pub(crate) struct Load {
     location: Option<String>,
     #[command(flatten)]
     flags: Flags,
+    #[command(flatten)]
+    format_flags: FormatFlags,
 }
 
 impl Load {
@@ -60,6 +65,7 @@ impl Load {
             schema,
             ..self.flags.into_config()?
         };
+        self.format_flags.apply(&mut config, &local)?;
         config.loadbay.create_dataset = Some(true);
         config.loadbay.detect = Some(true);
         config.loadbay.repair = self.repair.then_some(true);

@@ -1,0 +1,121 @@
+use loadbay_schema::text::write_json;
+use loadbay_schema::{Field, Schema, Type};
+use serde_json::{Value, json};
+
+use super::JsonDecoder;
+
+fn people() -> Schema {
+    let pets = json!([{"name": "kind", "type": "STRING", "mode": "REQUIRED"}, {"name": "born", "type": "DATE"}]);
+    let fields = json!([
+        {"name": "id", "type": "INTEGER", "mode": "REQUIRED"},
+        {"name": "tags", "type": "STRING", "mode": "REPEATED"},
+        {"name": "home", "type": "RECORD", "fields": [
+            {"name": "city", "type": "STRING"},
+            {"name": "pets", "type": "RECORD", "mode": "REPEATED", "fields": pets},
+        ]},
+    ]);
+    fields.try_into().unwrap()
+}
+
+/// The rows as `bq` prints them.
+fn take(decoder: &mut JsonDecoder, schema: &Schema) -> Vec<Value> {
+    let records = arrow::array::StructArray::from(decoder.take_batch().unwrap());
+    let row = Field { fields: schema.fields.clone(), ..Field::new("", Type::Struct) };
+    let print = |index| {
+        let mut text = String::new();
+        write_json(&records, index, &row, &mut text);
+        serde_json::from_str(&text).unwrap()
+    };
+    (0..arrow::array::Array::len(&records)).map(print).collect()
+}
+
+#[test]
+fn a_bad_row_is_named_and_leaves_nothing_behind() {
+    let schema = people();
+    let mut decoder = JsonDecoder::new(&schema, false, false).unwrap();
+    let start = r#"{"tags":["x"],"home":{"city":"Oslo","pets":[{"kind":"cat"}"#;
+    let cases = [
+        (r#",{"born":null}]},"id":1}"#, "Missing required field: home.pets.kind."),
+        (
+            r#",{"kind":null}]}}"#,
+            "Only optional fields can be set to NULL. Field: home.pets.kind; Value: NULL",
+        ),
+        (
+            r#",{"born":5}]}}"#,
+            "Could not convert non-string JSON value to DATE type. Field: home.pets.born; Value: 5",
+        ),
+        (r#",[]]}}"#, "Nested arrays not allowed."),
+        (r#","dog"]}}"#, "Flat value specified for record field. Field: home.pets; Value: dog"),
+        (r#"],"zip":1}}"#, "No such field: home.zip."),
+        (r#"],"CITY":"Lima"}}"#, "Multiple definitions of field. Field: home.city"),
+        (r#"]},"id":{}}"#, "JSON object specified for non-record field: id"),
+        (r#"]},"id":1.5}"#, "Could not convert value to integer. Field: id; Value: 1.5"),
+        (r#"]},"id":1,}"#, "Expected key"),
+        (r#"]},"id":01}"#, "Expected , or } after key:value pair"),
+        (r#"]},"id":1"#, "Parser terminated before end of string"),
+        (r#"]},"id":1}{}"#, "Parsing terminated before end of input."),
+    ];
+    let good = r#" { "ID" : 7.0, "home" : { "pets" : [ {"kind": 12, "born": "2020-1-2"} ] } } "#;
+    for (end, message) in cases {
+        assert_eq!(decoder.push(&format!("{start}{end}")).unwrap_err().message, message);
+        decoder.push(good).unwrap();
+    }
+    let home = json!({"city": null, "pets": [{"kind": "12", "born": "2020-01-02"}]});
+    let expected = json!({"id": "7", "tags": [], "home": home});
+    assert_eq!(take(&mut decoder, &schema), vec![expected; cases.len()]);
+
+    let fault = decoder.push(r#"{"id":1,"tags":"x"}"#).unwrap_err();
+    assert_eq!(fault.message, "Repeated field must be imported as a JSON array. Field: tags.");
+    assert_eq!(fault.field.as_deref(), Some("tags"));
+}
+
+#[test]
+fn streamed_rows_give_json_as_text() {
+    let schema = Schema::parse_inline("j:JSON,r:RANGE<DATE>").unwrap();
+    let mut decoder = JsonDecoder::new(&schema, false, false).unwrap();
+    decoder.push(r#"{"j":"{\"b\": 1, \"a\": 2}","r":{"end":"2020-01-02"}}"#).unwrap();
+    decoder.push(r#"{"j":null}"#).unwrap();
+    let first = json!({"j": r#"{"a":2,"b":1}"#, "r": "[UNBOUNDED, 2020-01-02)"});
+    assert_eq!(take(&mut decoder, &schema), [first, json!({"j": null, "r": null})]);
+}
+
+#[test]
+fn deep_nesting_is_a_bad_row() {
+    let mut decoder = JsonDecoder::new(&people(), true, false).unwrap();
+    let fault = decoder.push(&format!(r#"{{"x":{}"#, "[".repeat(1_000_000))).unwrap_err();
+    assert_eq!(fault.message, "Max nesting of 500 has been exceeded.");
+}
+
+#[test]
+fn rows_are_read_as_serde_json_reads_them() {
+    let schema = Schema::parse_inline("s").unwrap();
+    let mut decoder = JsonDecoder::new(&schema, true, false).unwrap();
+    let in_text = [
+        "a", "é", "😀", "12345678", "\"", "\\", "\\n", "\\\"", "\\u00e9", "\\ud83d", "\\ude00",
+        "\\u12", "\t", "\x7f",
+    ];
+    let in_value = [
+        "[", "]", "{", "}", ",", " ", "\"k\":", "\"\"", "0", "12", "-", ".", "e", "+", "true",
+        "null", "nul",
+    ];
+    let (mut rng, mut accepted) = (fastrand::Rng::with_seed(4), 0);
+    for _ in 0..20_000 {
+        let mut join = |pieces: &[&str]| -> String {
+            (0..rng.usize(..5)).map(|_| pieces[rng.usize(..pieces.len())]).collect()
+        };
+        let rows =
+            [format!(r#"{{"s":"{}"}}"#, join(&in_text)), format!(r#"{{"x":{}}}"#, join(&in_value))];
+        for row in rows {
+            match serde_json::from_str::<Value>(&row) {
+                Err(cause) if cause.to_string().starts_with("number out of range") => {}
+                Err(_) => assert!(decoder.push(&row).is_err(), "{row}"),
+                Ok(expected) => {
+                    assert_eq!(decoder.push(&row), Ok(()), "{row}");
+                    assert_eq!(take(&mut decoder, &schema), [json!({"s": expected["s"]})]);
+                    accepted += 1;
+                }
+            }
+        }
+    }
+    assert!(accepted > 5_000);
+}
