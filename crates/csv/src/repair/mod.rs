@@ -23,7 +23,7 @@ use self::profile::Profile;
 use self::records::{Piece, Verdict};
 use self::scrub::Scrubbed;
 use self::steps::Table;
-pub use self::write::{CsvWriter, Written};
+pub use self::write::{CsvWriter, Written, push_field};
 use crate::fault::Fault;
 use crate::{BadRecord, Batch, Block, Evidence, Input, Layout, Quoting, Reader};
 

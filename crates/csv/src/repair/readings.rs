@@ -17,8 +17,9 @@ use super::write::push_field;
 /// many bytes of values are looked at beyond a few times the record.
 const MAX_DETOURS: usize = 1024;
 const MAX_BYTES: usize = 1 << 20;
-/// A record that lacks more delimiters than this is a row of some other table.
+/// A record beyond these is a row of some other table.
 const MAX_MISSING_DELIMITERS: usize = 2;
+const MAX_UNQUOTED_DELIMITERS: usize = 64;
 
 pub(super) struct Mended {
     /// A sound record in the file's dialect.
@@ -65,14 +66,18 @@ impl Table<'_> {
         let surplus = fields.len() as isize - layout.width as isize;
         let surplus = if is_countable { surplus } else { 0 };
         let blanks = self.profile.columns.iter().filter(|traits| traits.is_ever_blank()).count();
-        if -surplus > (blanks + MAX_MISSING_DELIMITERS) as isize
-            && !layout.options.allow_jagged_rows
+        let filled = fields.iter().filter(|field| !field.bytes.is_empty()).count();
+        let is_too_short = -surplus > (blanks + MAX_MISSING_DELIMITERS) as isize;
+        let is_too_long = surplus > 0 && filled > layout.width + MAX_UNQUOTED_DELIMITERS;
+        if is_too_short && !layout.options.allow_jagged_rows
+            || is_too_long && !layout.options.ignore_unknown_values
         {
             return None;
         }
         let mut search = Search { table: self, text, surplus, joins_lines, taken: Vec::new() };
 
-        let mut best = search.run(Fit::Odd)?;
+        // Some column can always be made to go without, so a short row must keep every habit.
+        let mut best = search.run(if surplus < 0 { Fit::Usual } else { Fit::Odd })?;
         if best.is_tied {
             best = search.run(Fit::Usual).filter(|usual| usual.cost == best.cost)?;
         }

@@ -197,7 +197,7 @@ fn line_feeds_in_values(rows: &Rows<'_>) -> Option<u64> {
 }
 
 /// Appends a field, in quotes if it needs them, and returns whether it did.
-pub(super) fn push_field(
+pub fn push_field(
     out: &mut Vec<u8>,
     text: &[u8],
     quotes_empty: bool,
@@ -205,6 +205,8 @@ pub(super) fn push_field(
 ) -> bool {
     let needs = |&quote: &u8| match text.len() {
         0 => quotes_empty,
+        // At the start of a file it would pass for a byte order mark.
+        _ if text.starts_with("\u{FEFF}".as_bytes()) => true,
         1..32 => text.iter().any(|&byte| byte == quote || dialect.ends_field(byte)),
         _ => memchr3(dialect.delimiter, b'\n', b'\r', text).or(memchr(quote, text)).is_some(),
     };

@@ -7,18 +7,18 @@ use flate2::{Compression, Crc};
 use loadbay_schema::{Error, Result};
 
 /// Deflate, no name, no time, an unknown system.
-pub(super) const HEADER: [u8; 10] = [0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 0xFF];
+pub(crate) const HEADER: [u8; 10] = [0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 0xFF];
 const EMPTY_LAST_BLOCK: [u8; 2] = [3, 0];
 pub(super) const TRAILER_BYTES: u64 = EMPTY_LAST_BLOCK.len() as u64 + 8;
 
 /// Deflate blocks that end on a byte boundary, so that others can follow.
-pub(super) struct Deflated {
-    pub(super) bytes: Vec<u8>,
-    pub(super) checksum: Crc,
+pub(crate) struct Deflated {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) checksum: Crc,
 }
 
 impl Deflated {
-    pub(super) fn new(text: &[u8]) -> Result<Self> {
+    pub(crate) fn new(text: &[u8]) -> Result<Self> {
         let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(3));
         encoder.write_all(text).map_err(Error::internal)?;
         let mut checksum = Crc::new();
@@ -27,7 +27,7 @@ impl Deflated {
     }
 }
 
-pub(super) fn trailer(checksum: &Crc) -> Vec<u8> {
+pub(crate) fn trailer(checksum: &Crc) -> Vec<u8> {
     let (sum, len) = (checksum.sum().to_le_bytes(), checksum.amount().to_le_bytes());
     [&EMPTY_LAST_BLOCK[..], &sum, &len].concat()
 }

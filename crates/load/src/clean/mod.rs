@@ -1,7 +1,7 @@
 //! Rewrites sources as files that BigQuery loads, by the rules of a load that repairs.
 
 mod csv;
-mod gzip;
+pub(crate) mod gzip;
 mod parts;
 mod repairs;
 
@@ -91,8 +91,13 @@ impl Cleaning<'_> {
         let mut load = Load::plan(&config, None, false)?;
         (load.all_strings, load.options.marks_respelled) = (self.all_strings, true);
         let spool_folder = (!self.all_strings).then(std::env::temp_dir);
-        let mut reading =
-            Reading::new(&load, Sources::new(sources, options::encoding(&config)?, spool_folder))?;
+        let opened = Sources::new(sources, options::encoding(&config)?, spool_folder);
+        let mut reading = Reading::inspecting(&load, opened, |input| {
+            if load.schema().is_none() && input.peek(1)?.is_empty() {
+                return Err(input.error("The file is empty."));
+            }
+            Ok(())
+        })?;
         let header = header(&reading);
         if matches!(self.output, Output::Stream(_)) && reading.columns.is_guess() {
             // What has been written to a stream cannot be taken back.

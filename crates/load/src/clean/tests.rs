@@ -107,6 +107,8 @@ fn delimiters_are_mended() {
 #[test]
 fn what_has_no_single_reading_is_rejected() {
     check("7,C77-77,2024-03-01,x", Err(&[12]));
+    check("7,C77-77,2024-03-01,", Err(&[12]));
+    check("7,C77-77 n,x,2024-03-01", Err(&[12]));
     check("Total,7\n\nnot a row", Err(&[12, 14]));
     check("7,\"one\ntwo\",x", Err(&[12]));
     for input in ["id,a,b\n1,x,y\n2,p,q,r\n", "id,a,n\n1,x,5\n2,y,6,7\n", "id,a,b\n1,x,\n2,7\n"] {
