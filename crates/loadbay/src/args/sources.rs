@@ -4,10 +4,12 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use loadbay_api::{LocalSource, StorageUri};
+use loadbay_api::{LocalSource, Object, StorageUri};
+use loadbay_load::Source;
 use loadbay_schema::{Error, Schema};
 
 use super::{SchemaTableFlags, expand_path, read_schema};
+use crate::context::Context;
 use crate::failure::{Failure, Outcome};
 
 const SEVERAL_SOURCES: &str =
@@ -70,6 +72,28 @@ impl Sources {
                 list.split(',').try_for_each(|item| sources.add(item))?;
             }
             _ => sources.add_files(argument.as_ref())?,
+        }
+        Ok(sources)
+    }
+
+    /// For commands that read the sources themselves.
+    pub(crate) fn open(self, context: &Context) -> Outcome<Vec<Source>> {
+        let mut sources = Vec::from_iter(self.local.iter().map(Source::from));
+        for text in &self.uris {
+            let (backend, uri) = (context.backend()?, text.parse::<StorageUri>()?);
+            let mut objects = vec![uri.clone()];
+            if let Some((prefix, _)) = uri.wildcard()? {
+                let listed = backend.list_objects(&StorageUri::new(&uri.bucket, prefix), None)?;
+                let matches = listed.items.iter().filter(|object| uri.matches(&object.name));
+                objects = matches.map(Object::uri).collect();
+            }
+            if objects.is_empty() {
+                return Err(Error::not_found(format_args!("Uris {uri}")).into());
+            }
+            for uri in objects {
+                let (object, content) = backend.read_object(&uri)?;
+                sources.push(Source::stream(uri.to_string(), object.size, content));
+            }
         }
         Ok(sources)
     }
