@@ -40,7 +40,7 @@ pub fn misfits(layout: &Layout, block: &Block, columns: &[usize]) -> Vec<Misfit>
             }
         }
     }
-    let misfit = |(&column, (typed_lead, first)): (&usize, (i64, Option<(usize, String)>))| {
+    let misfit = |(&column, (typed_lead, first)): (_, (i64, Option<_>))| {
         let (start, value) = first.filter(|_| typed_lead > 0)?;
         Some(Misfit { column, line: block.line + count_line_ends(&text[..start]), value })
     };
