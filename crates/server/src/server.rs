@@ -134,7 +134,8 @@ impl Server {
         runtime.spawn(async move {
             loop {
                 tokio::time::sleep(EXPIRY_INTERVAL).await;
-                uploads.expire(Instant::now());
+                let uploads = uploads.clone();
+                tokio::task::spawn_blocking(move || uploads.expire(Instant::now()));
             }
         });
         let served = runtime.block_on(async {
@@ -149,6 +150,7 @@ impl Server {
             }
         });
         runtime.shutdown_timeout(GRACE);
+        app.uploads.clear();
         served.map_err(|cause| Error::io("serve", &cause))
     }
 }

@@ -152,13 +152,13 @@ impl Commit<'_> {
 }
 
 impl Upload {
-    /// Creates or replaces an object, whole or not at all. `admit` sees the catalog that the commit
-    /// is about to change, and returns the attributes or a refusal.
+    /// Creates or replaces an object, whole or not at all. `admit` runs first in the commit,
+    /// and returns the attributes or a refusal.
     pub fn into_object(
         self,
         bucket: &str,
         name: &str,
-        admit: impl FnOnce(&Catalog) -> Result<String>,
+        admit: impl FnOnce(&Commit) -> Result<String>,
     ) -> Result<Object> {
         self.open().and_then(|file| file.sync_all()).map_err(cannot("flush", &self.path()))?;
         self.work.commit(|commit| {

@@ -3,7 +3,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use loadbay_api::{
-    Backend, Bucket, Dataset, DatasetPatch, Job, JobReference, LoadConfig, LocalSource, Object,
+    Backend, Bucket, Dataset, DatasetPatch, ExtractConfig, Job, JobConfiguration, JobReference, LoadConfig, LocalSource, Object,
     ObjectListing, Progress, QueryConfig, Rows, StorageUri, Table, TablePatch,
 };
 use loadbay_load::Source;
@@ -13,7 +13,7 @@ use loadbay_store::{Clock, JobFilter, ObjectQuery, Store, system_clock};
 
 use crate::queue::Queue;
 use crate::streaming::InsertIds;
-use crate::{buckets, datasets, jobs, load, query, rows, tables};
+use crate::{buckets, datasets, external, extract, jobs, load, query, rows, tables};
 
 pub struct Settings {
     /// Behave as BigQuery does, even where it changes values.
@@ -46,6 +46,9 @@ impl Warehouse {
     }
 
     pub fn open_with(folder: impl AsRef<Path>, settings: Settings) -> Result<Self> {
+        for name in &settings.allowed_locations {
+            crate::checks::location(Some(name))?;
+        }
         let store = Store::open(folder.as_ref(), settings.clock)?;
         let Settings { exact, allowed_locations, .. } = settings;
         Ok(Self {
@@ -82,7 +85,9 @@ impl Backend for Warehouse {
     }
 
     fn insert_table(&self, table: &Table) -> Result<Table> {
-        tables::insert(&self.store, table)
+        let mut table = table.clone();
+        external::define(self, &mut table)?;
+        tables::insert(&self.store, &table)
     }
 
     fn get_table(&self, table: &TableRef) -> Result<Table> {
@@ -119,6 +124,11 @@ impl Backend for Warehouse {
         let job = self.new_job(job, config.clone().into())?;
         let local = local.iter().map(Source::from).collect();
         load::Request::check(self, job, config, local)?.run(rejects, progress, &mut |_| {})
+    }
+
+    fn extract(&self, job: &JobReference, config: &ExtractConfig, progress: &Progress) -> Result<Job> {
+        let configuration = JobConfiguration { extract: Some(config.clone()), ..Default::default() };
+        extract::run(self, self.new_job(job, configuration)?, config, progress, &mut |_| {})
     }
 
     fn query(&self, project_id: &str, config: &QueryConfig) -> Result<Rows<'_>> {

@@ -1,5 +1,6 @@
 //! The objects in buckets.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 
@@ -7,7 +8,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use loadbay_api::{Object, ObjectAttributes, ObjectListing, Preconditions, StorageUri, Version};
 use loadbay_schema::{Error, Result, names};
-use loadbay_store::{Catalog, ObjectQuery, Upload};
+use loadbay_store::{Catalog, Commit, ObjectQuery, Upload};
 
 use crate::Warehouse;
 use crate::buckets::{self, timestamp};
@@ -30,6 +31,8 @@ pub struct NewObject {
     pub uri: StorageUri,
     pub attributes: ObjectAttributes,
     pub preconditions: Preconditions,
+    /// Objects to delete in the same commit, with the generation that each must still have.
+    pub consumes: BTreeMap<StorageUri, i64>,
 }
 
 impl From<&StorageUri> for ExistingObject {
@@ -40,8 +43,8 @@ impl From<&StorageUri> for ExistingObject {
 
 impl From<&StorageUri> for NewObject {
     fn from(uri: &StorageUri) -> Self {
-        let (attributes, preconditions) = Default::default();
-        Self { uri: uri.clone(), attributes, preconditions }
+        let (attributes, preconditions, consumes) = Default::default();
+        Self { uri: uri.clone(), attributes, preconditions, consumes }
     }
 }
 
@@ -58,7 +61,14 @@ impl Warehouse {
 
     pub fn finish_object(&self, new: &NewObject, upload: Upload) -> Result<Object> {
         let StorageUri { bucket, object } = &new.uri;
-        describe(bucket, upload.into_object(bucket, object, |catalog| new.admit(catalog))?)
+        let stored = upload.into_object(bucket, object, |commit| {
+            let attributes = new.admit(commit)?;
+            for (uri, &generation) in &new.consumes {
+                ExistingObject { generation: Some(generation), ..uri.into() }.delete(commit)?;
+            }
+            Ok(attributes)
+        });
+        describe(bucket, stored?)
     }
 
     /// Creates or replaces an object, whole or not at all.
@@ -115,16 +125,18 @@ impl Warehouse {
     }
 
     pub fn delete_object_if(&self, wanted: &ExistingObject) -> Result<()> {
-        self.store.write(|commit| {
-            wanted.find(commit)?;
-            commit.delete_object(&wanted.uri.bucket, &wanted.uri.object)
-        })
+        self.store.write(|commit| wanted.delete(commit))
     }
 }
 
 impl ExistingObject {
     fn find(&self, catalog: &Catalog) -> Result<Object> {
         self.admit(catalog.object(&self.uri.bucket, &self.uri.object)?)
+    }
+
+    fn delete(&self, commit: &Commit) -> Result<()> {
+        self.find(commit)?;
+        commit.delete_object(&self.uri.bucket, &self.uri.object)
     }
 
     fn admit(&self, found: loadbay_store::Object) -> Result<Object> {

@@ -68,9 +68,11 @@ pub(super) async fn insert(
     caller: Caller,
     origin: Origin,
     Path(project): Path<String>,
-    JsonBody(body): JsonBody<Members>,
+    JsonBody(mut body): JsonBody<Members>,
 ) -> ApiResult<Json<Value>> {
     caller.require(Role::DataEditor)?;
+    // Node's client repeats the URL's project here.
+    body.retain(|name, value| name != "projectId" || *value != project);
     let dataset: Dataset = resource::read(body, &project)?;
     let made = app.call(move |warehouse| warehouse.insert_dataset(&dataset)).await?;
     Ok(Json(made.to_json(&origin)))

@@ -1,10 +1,9 @@
-//! Objects that are made from others: copy, rewrite and compose.
+//! Objects that are made from others: copy, rewrite, move and compose.
 
 use std::io::{self, Read};
 
 use axum::Json;
 use loadbay_api::{ObjectAttributes, Preconditions, StorageUri};
-use loadbay_schema::Result;
 use loadbay_warehouse::ExistingObject;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -56,11 +55,27 @@ pub(super) async fn rewrite(
     })))
 }
 
+pub(super) async fn move_to(
+    request: Call,
+    Path((bucket, name, to_name)): Path<(String, String, String)>,
+) -> ApiResult<Json<Value>> {
+    let source = request.source(StorageUri::new(&bucket, name))?;
+    let mut new = request.new_object(StorageUri::new(bucket, to_name), Default::default())?;
+    let object = call(&request.app, move |warehouse| {
+        let (source, mut content) = warehouse.open_object(&source)?;
+        new.consumes.insert(source.uri(), source.generation);
+        new.attributes = source.attributes;
+        warehouse.write_object(&new, &mut content)
+    });
+    Ok(Json(resource::object(&request.origin, &object.await?)))
+}
+
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 struct Composition {
     source_objects: Vec<Component>,
     destination: Fields,
+    delete_source_objects: bool,
 }
 
 #[serde_as]
@@ -86,8 +101,13 @@ pub(super) async fn compose(
     Path((bucket, name)): Path<(String, String)>,
     JsonBody(fields): JsonBody<Fields>,
 ) -> ApiResult<Json<Value>> {
-    resource::refuse_others("compose", "kind sourceObjects destination", &fields)?;
-    let Composition { source_objects, destination } = resource::read(&fields)?;
+    resource::refuse_others(
+        "compose",
+        "kind sourceObjects destination deleteSourceObjects",
+        &fields,
+    )?;
+    let Composition { source_objects, destination, delete_source_objects } =
+        resource::read(&fields)?;
     if !(1..=MAX_COMPONENTS).contains(&source_objects.len()) {
         return Err(ApiError::invalid(format!(
             "The number of source components provided ({}) must be between 1 and {MAX_COMPONENTS}.",
@@ -95,12 +115,17 @@ pub(super) async fn compose(
         )));
     }
     resource::check_object(&destination)?;
-    let new = request.new_object(StorageUri::new(&bucket, name), resource::read(&destination)?)?;
+    let mut new =
+        request.new_object(StorageUri::new(&bucket, name), resource::read(&destination)?)?;
     let object = call(&request.app, move |warehouse| {
-        let join = |whole: Box<dyn Read>, part: Component| -> Result<Box<dyn Read>> {
-            Ok(Box::new(whole.chain(warehouse.open_object(&part.in_bucket(&bucket))?.1)))
-        };
-        let mut content = source_objects.into_iter().try_fold(Box::new(io::empty()) as _, join)?;
+        let mut content: Box<dyn Read> = Box::new(io::empty());
+        for component in source_objects {
+            let (source, part) = warehouse.open_object(&component.in_bucket(&bucket))?;
+            if delete_source_objects {
+                new.consumes.insert(source.uri(), source.generation);
+            }
+            content = Box::new(content.chain(part));
+        }
         warehouse.write_object(&new, &mut content)
     });
     Ok(Json(resource::object(&request.origin, &object.await?)))

@@ -42,6 +42,7 @@ fn resource_routes() -> Router<App> {
             "/b/{bucket}/o/{object}",
             get(objects::get).patch(objects::update).put(objects::update).delete(objects::delete),
         )
+        .route("/b/{bucket}/o/{object}/moveTo/o/{to_object}", post(copy::move_to))
         .route("/b/{bucket}/o/{object}/compose", post(copy::compose))
         .route("/b/{bucket}/o/{object}/copyTo/b/{to_bucket}/o/{to_object}", post(copy::copy))
         .route("/b/{bucket}/o/{object}/rewriteTo/b/{to_bucket}/o/{to_object}", post(copy::rewrite));

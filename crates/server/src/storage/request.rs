@@ -100,7 +100,7 @@ impl Call {
         uri: StorageUri,
         attributes: ObjectAttributes,
     ) -> ApiResult<NewObject> {
-        Ok(NewObject { uri, attributes, preconditions: self.preconditions()? })
+        Ok(NewObject { attributes, preconditions: self.preconditions()?, ..(&uri).into() })
     }
 
     /// The least name on the page that is asked for, and how many entries it may have.

@@ -18,14 +18,11 @@ const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'
 /// The fields that a request may state: those that are kept, then those that only answers have and
 /// that clients send back.
 const BUCKET_FIELDS: &str = "name location storageClass labels \
-    kind id selfLink etag metageneration generation timeCreated updated projectNumber locationType";
+    kind id selfLink etag metageneration generation timeCreated updated projectNumber locationType \
+    iamConfiguration";
 const OBJECT_FIELDS: &str = "name contentType contentEncoding contentDisposition contentLanguage \
     cacheControl customTime storageClass metadata crc32c md5Hash \
     kind id selfLink mediaLink etag bucket size generation metageneration timeCreated updated";
-
-/// Access never differs from one object to the next, and is never public, so these hold anyway.
-const ALWAYS_TRUE: &str =
-    "iamConfiguration uniformBucketLevelAccess bucketPolicyOnly publicAccessPrevention";
 
 pub(super) fn check_bucket(fields: &Fields) -> Result<()> {
     refuse_others("bucket", BUCKET_FIELDS, fields)
@@ -38,21 +35,20 @@ pub(super) fn check_object(fields: &Fields) -> Result<()> {
 /// A feature that is not there may still be switched off, as in `versioning: {enabled: false}`.
 pub(super) fn refuse_others(kind: &str, known: &str, fields: &Fields) -> Result<()> {
     let is_known = |name: &str| known.split(' ').any(|known| known == name);
-    match fields.iter().find(|(name, value)| !is_known(name) && !asks_nothing(name, value)) {
+    match fields.iter().find(|(name, value)| !is_known(name) && !asks_nothing(value)) {
         Some((name, _)) => Err(Error::unsupported(format_args!("The {kind} field {name}"))),
         None => Ok(()),
     }
 }
 
-fn asks_nothing(name: &str, value: &Value) -> bool {
+fn asks_nothing(value: &Value) -> bool {
     match value {
-        _ if ALWAYS_TRUE.split(' ').any(|known| known == name) => true,
         Value::Null => true,
         Value::Bool(on) => !on,
         Value::Number(number) => number.as_u64() == Some(0),
         Value::String(text) => matches!(text.as_str(), "" | "0" | "DEFAULT"),
         Value::Array(items) => items.is_empty(),
-        Value::Object(fields) => fields.iter().all(|(name, value)| asks_nothing(name, value)),
+        Value::Object(fields) => fields.values().all(asks_nothing),
     }
 }
 
@@ -107,6 +103,7 @@ pub(super) fn bucket(origin: &Origin, bucket: &Bucket) -> Value {
     value["locationType"] = json!(location_type);
     // Projects have no numbers here, but clients expect the field.
     value["projectNumber"] = json!("0");
+    // Access never differs from one object to the next, and is never public.
     value["iamConfiguration"] = json!({"uniformBucketLevelAccess": {"enabled": true}, "publicAccessPrevention": "enforced"});
     value
 }

@@ -56,7 +56,9 @@ impl Sessions {
                 ApiError::new(StatusCode::TOO_MANY_REQUESTS, "rateLimitExceeded", message)
             })?;
             let id = id.clone();
-            discard(sessions.remove(&id));
+            let displaced = sessions.remove(&id);
+            // Removing its file may take long.
+            tokio::task::spawn_blocking(|| drop(displaced));
         }
         let id = Uuid::new_v4().simple().to_string();
         let stage = Stage::Unfinished(Box::new(unfinished));
@@ -72,13 +74,18 @@ impl Sessions {
         self.lock().remove(id)
     }
 
-    /// Ends the sessions that have been idle for too long.
+    /// Ends the sessions that have been idle for too long, and waits until their files are gone.
     pub(crate) fn expire(&self, now: Instant) {
-        let is_stale = |session: &Session| now.duration_since(session.last_used) > MAX_IDLE;
-        let mut sessions = self.lock();
-        let stale =
-            sessions.extract_if(|_, session| session.try_lock().is_ok_and(|s| is_stale(&s)));
-        stale.for_each(discard);
+        let is_stale = |_: &String, session: &mut Shared| {
+            session.try_lock().is_ok_and(|session| now.duration_since(session.last_used) > MAX_IDLE)
+        };
+        let stale: Vec<_> = self.lock().extract_if(is_stale).collect();
+        drop(stale);
+    }
+
+    /// Ends every session, and waits until their files are gone.
+    pub(crate) fn clear(&self) {
+        self.lock().clear();
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<String, Shared>> {
@@ -86,7 +93,23 @@ impl Sessions {
     }
 }
 
-/// Dropping an upload removes its file, which may take long.
-fn discard(sessions: impl Send + 'static) {
-    tokio::task::spawn_blocking(|| drop(sessions));
+#[cfg(test)]
+mod tests {
+    use loadbay_warehouse::Warehouse;
+
+    use super::*;
+
+    #[test]
+    fn an_abandoned_session_expires_with_its_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let upload = Warehouse::open(folder.path()).unwrap().start_upload().unwrap();
+        let (path, sessions) = (upload.path(), Sessions::default());
+        let finish: Finish = Box::new(|_| unreachable!());
+        let id = sessions.insert(Unfinished { upload, total: None, finish }).unwrap();
+
+        sessions.expire(Instant::now() + MAX_IDLE / 2);
+        assert!(sessions.get(&id).is_some() && path.exists());
+        sessions.expire(Instant::now() + MAX_IDLE * 2);
+        assert!(sessions.get(&id).is_none() && !path.exists());
+    }
 }

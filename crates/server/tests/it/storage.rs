@@ -223,6 +223,23 @@ fn objects_are_copied_rewritten_and_composed() {
 }
 
 #[test]
+fn sources_go_only_with_the_commit_that_consumes_them() {
+    let server = TestServer::start();
+    for name in ["a", "b", "taken"] {
+        server.put_object("box", name, name);
+    }
+    server.post("/b/box/o/a/moveTo/o/taken?ifGenerationMatch=0", json!({})).has_status(412);
+    server.post("/b/box/o/a/moveTo/o/c", json!({})).ok();
+    assert_eq!(names(&server.get(OBJECTS).ok()), ["b", "c", "taken"]);
+    let parts = ["b", "c", "b"].map(|name| json!({"name": name}));
+    server
+        .post("/b/box/o/c/compose", json!({"sourceObjects": parts, "deleteSourceObjects": true}))
+        .ok();
+    assert_eq!(names(&server.get(OBJECTS).ok()), ["c", "taken"]);
+    assert_eq!(server.get("/box/c").text(), "bab");
+}
+
+#[test]
 fn a_batch_answers_each_call_in_order() {
     let server = TestServer::start();
     server.put_object("box", "o", "x");
