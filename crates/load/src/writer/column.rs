@@ -185,8 +185,9 @@ impl ColumnWriter {
         let new_indices = &mut indices[old_indices..];
         let fits = dispatch!(self.level, _ => match values {
             Physical::Bools(_) => false,
-            Physical::Ints(values) | Physical::FloatBits(values) => {
-                dictionary.encode(bytemuck::cast_slice(values), new_indices)
+            Physical::Ints(values) => dictionary.encode(bytemuck::cast_slice(values), new_indices),
+            Physical::FloatBits(values) => {
+                dictionary.encode_floats(bytemuck::cast_slice(values), new_indices)
             }
             Physical::Bytes { spans, heap, longest, .. } => {
                 dictionary.encode_text((spans, heap), longest, keys, new_indices)
@@ -199,7 +200,7 @@ impl ColumnWriter {
         // Packed differences of such integers are hardly wider than indices, and far quicker.
         let dense = || {
             let mut extent = Extent::default();
-            extent.add_ints::<i64>(bytemuck::cast_slice(dictionary.keys()));
+            extent.add_ints::<i64>(bytemuck::cast_slice(&dictionary.keys()));
             let spread = extent.ints().map_or(0, |(least, greatest)| greatest - least);
             matches!(values, Physical::Ints(_)) && spread < 16 * entries as i128
         };
@@ -346,7 +347,8 @@ impl ColumnWriter {
     }
 
     fn write_dictionary(&mut self, pages: &mut Pages) {
-        let numbers: &[i64] = bytemuck::cast_slice(self.dictionary.keys());
+        let keys = self.dictionary.keys();
+        let numbers: &[i64] = bytemuck::cast_slice(&keys);
         if numbers.is_empty() {
             return;
         }

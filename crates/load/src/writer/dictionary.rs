@@ -3,13 +3,19 @@
 //! Every value is looked up by a 64-bit key. A number is its own key, and so is text of up to
 //! seven bytes. Longer text has a hash for a key and is compared with its entry afterwards.
 
+use std::borrow::Cow;
+
 use loadbay_csv::{Heap, Span, window, word};
 
+use super::lattice::Lattice;
+
 /// Beyond this, the table leaves the cache and the entries outweigh what the indices save.
-const MAX_ENTRIES: usize = 32 << 10;
+pub(super) const MAX_ENTRIES: usize = 32 << 10;
 /// Input that collides this often is better off without a dictionary.
 const MAX_PROBES: usize = 128;
-const EMPTY: u16 = u16::MAX;
+/// Smaller tables are not worth turning into a lattice.
+const MIN_LATTICE_ENTRIES: usize = 512;
+pub(super) const EMPTY: u16 = u16::MAX;
 const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
 
 #[derive(Default)]
@@ -21,15 +27,18 @@ pub(super) struct Dictionary {
     texts: Vec<Span>,
     /// For text, the entries as Parquet's plain encoding has them.
     plain: Heap,
+    /// While present, it stands in for `slots` and `keys`.
+    lattice: Option<Lattice>,
+    is_off_lattice: bool,
 }
 
 impl Dictionary {
     pub(super) fn len(&self) -> usize {
-        self.keys.len()
+        self.lattice.as_ref().map_or(self.keys.len(), Lattice::len)
     }
 
-    pub(super) fn keys(&self) -> &[u64] {
-        &self.keys
+    pub(super) fn keys(&self) -> Cow<'_, [u64]> {
+        self.lattice.as_ref().map_or(Cow::Borrowed(&self.keys), |lattice| lattice.keys().into())
     }
 
     pub(super) fn texts(&self) -> (&[Span], &Heap) {
@@ -38,16 +47,25 @@ impl Dictionary {
 
     /// About how much memory the entries take, with their share of the slots.
     pub(super) fn memory(&self) -> usize {
-        24 * self.keys.len() + 8 * self.texts.len() + self.plain.len()
+        2 * self.table().len().min(8 * self.len())
+            + 10 * self.keys.len()
+            + 8 * self.texts.len()
+            + self.plain.len()
+    }
+
+    fn table(&self) -> &[u16] {
+        self.lattice.as_ref().map_or(&self.slots, Lattice::slots)
     }
 
     pub(super) fn clear(&mut self) {
+        (self.lattice, self.is_off_lattice) = (None, false);
         self.truncate(0);
         self.slots.fill(EMPTY);
     }
 
     /// Forgets the latest entries. Nothing more may be encoded until it is cleared.
     pub(super) fn truncate(&mut self, len: usize) {
+        self.leave_lattice();
         self.keys.truncate(len);
         self.texts.truncate(len);
         self.plain.truncate(self.texts.last().map_or(0, |text| text.range().end));
@@ -57,11 +75,18 @@ impl Dictionary {
     /// several times quicker read in order than at random.
     pub(super) fn warm(&self, lookups: usize) {
         const LINE: usize = 64;
-        let parts = [bytemuck::cast_slice(&self.slots), bytemuck::cast_slice(&self.keys), self.plain.as_slice()];
+        let parts = [
+            bytemuck::cast_slice(self.table()),
+            bytemuck::cast_slice(&self.keys),
+            self.plain.as_slice(),
+        ];
         if self.memory() < 4 * LINE * lookups {
             let bytes = parts.iter().flat_map(|part| part.iter().step_by(LINE));
             let spans = self.texts.iter().step_by(LINE / size_of::<Span>());
-            std::hint::black_box((bytes.fold(0, |all, byte| all ^ byte), spans.fold(0, |all, span| all ^ span.len)));
+            std::hint::black_box((
+                bytes.fold(0, |all, byte| all ^ byte),
+                spans.fold(0, |all, span| all ^ span.len),
+            ));
         }
     }
 
@@ -69,7 +94,7 @@ impl Dictionary {
     #[inline(always)]
     pub(super) fn encode(&mut self, keys: &[u64], indices: &mut [u16]) -> bool {
         if self.slots.is_empty() {
-            self.rebuild(1024);
+            self.rebuild((4 * self.keys.len()).next_power_of_two().max(1024));
         }
         // Without a branch on whether a probe hit, the cache misses of many keys overlap.
         for (keys, indices) in keys.chunks(64).zip(indices.chunks_mut(64)) {
@@ -91,6 +116,31 @@ impl Dictionary {
             }
         }
         true
+    }
+
+    /// Like [`Self::encode`], for the bits of floats.
+    #[inline(always)]
+    pub(super) fn encode_floats(&mut self, keys: &[u64], indices: &mut [u16]) -> bool {
+        if self.keys.len() >= MIN_LATTICE_ENTRIES && !self.is_off_lattice {
+            self.lattice = Lattice::of(&self.keys);
+            self.is_off_lattice = self.lattice.is_none();
+            if self.lattice.is_some() {
+                (self.slots, self.keys) = Default::default();
+            }
+        }
+        if let Some(lattice) = &mut self.lattice
+            && lattice.encode(keys, indices)
+        {
+            return true;
+        }
+        self.leave_lattice();
+        self.encode(keys, indices)
+    }
+
+    fn leave_lattice(&mut self) {
+        if let Some(lattice) = self.lattice.take() {
+            self.keys = lattice.keys();
+        }
     }
 
     #[inline(always)]

@@ -171,3 +171,17 @@ fn statistics_give_bigquerys_sizes_and_no_range_around_a_nan() {
     let with_nan = [1.5, f64::NAN].map(|value| Some(Value::Float(value)));
     assert_eq!(round_trip(Type::Float64, &with_nan).0.columns[0].range, None);
 }
+
+#[test]
+fn prices_read_back_the_same_whatever_interrupts_them() {
+    let interruptions = [-0.0, 0.0, 0.125, 500.0, -500.0, 655.36, 1e300, f64::NAN, f64::INFINITY];
+    for (seed, interruption) in (0..).zip(interruptions) {
+        let rng = &mut Rng::with_seed(seed);
+        let price = |row| {
+            if row % 9000 == 8999 { interruption } else { f64::from(rng.i32(-2000..8000)) / 100.0 }
+        };
+        let cells: Vec<_> = (0..30_000).map(price).map(|price| Some(Value::Float(price))).collect();
+        let (_, chunks) = round_trip(Type::Float64, &cells);
+        assert!(chunks[0].compressed_size() < 30_000 * 4, "the dictionary was given up");
+    }
+}
