@@ -20,6 +20,8 @@ pub struct Dataset {
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub default_table_expiration_ms: Option<i64>,
     #[serde_as(as = "Option<DisplayFromStr>")]
+    pub default_partition_expiration_ms: Option<i64>,
+    #[serde_as(as = "Option<DisplayFromStr>")]
     pub creation_time: Option<i64>,
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub last_modified_time: Option<i64>,
@@ -35,4 +37,7 @@ pub struct DatasetPatch {
     /// 0 clears it.
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub default_table_expiration_ms: Option<i64>,
+    /// 0 clears it.
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub default_partition_expiration_ms: Option<i64>,
 }

@@ -6,8 +6,11 @@
 mod backend;
 mod copy;
 mod dataset;
+mod external;
+mod extract;
 mod job;
 mod load;
+mod partitioning;
 mod preconditions;
 mod progress;
 mod query;
@@ -18,12 +21,18 @@ mod uri;
 pub use backend::{Backend, LocalSource, Rows};
 pub use copy::{CopyConfig, CopyStatistics};
 pub use dataset::{Dataset, DatasetPatch};
+pub use external::{
+    AvroOptions, ColumnSpelling, CsvOptions, Detected, ExternalConfig, HiveMode, HiveOptions,
+    JsonOptions,
+};
+pub use extract::{Compression, DestinationFormat, ExtractConfig, ExtractStatistics};
 pub use job::{Job, JobConfiguration, JobReference, JobState, JobStatistics, JobStatus};
 pub use load::{
     CharacterMap, ColumnMatch, CreateDisposition, DecimalTargetType, LoadConfig, LoadExtension,
     LoadReport, LoadStatistics, MapTargetType, OnMissingColumn, ParquetOptions, SchemaUpdateOption,
     TableProperties, WriteDisposition,
 };
+pub use partitioning::{Clustering, PartitionRange, RangePartitioning, TimePartitioning};
 pub use preconditions::Preconditions;
 pub use progress::Progress;
 pub use query::{

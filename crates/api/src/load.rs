@@ -5,7 +5,7 @@ use loadbay_schema::{ConversionRules, RowError, Schema, TableRef};
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 
-use crate::Labels;
+use crate::{Clustering, Labels, RangePartitioning, TimePartitioning};
 
 /// BigQuery's `configuration.load`. Options that were not given stay absent, since the entry
 /// decides whether they take a default or are detected.
@@ -25,6 +25,9 @@ pub struct LoadConfig {
     pub write_disposition: Option<WriteDisposition>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub schema_update_options: Vec<SchemaUpdateOption>,
+    pub time_partitioning: Option<TimePartitioning>,
+    pub range_partitioning: Option<RangePartitioning>,
+    pub clustering: Option<Clustering>,
     pub max_bad_records: Option<u64>,
     pub skip_leading_rows: Option<u64>,
     pub field_delimiter: Option<String>,
@@ -43,6 +46,7 @@ pub struct LoadConfig {
     pub datetime_format: Option<String>,
     pub time_format: Option<String>,
     pub timestamp_format: Option<String>,
+    pub hive_partitioning_options: Option<crate::HiveOptions>,
     pub use_avro_logical_types: Option<bool>,
     pub parquet_options: Option<ParquetOptions>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -4,7 +4,10 @@ use loadbay_schema::{DatasetRef, Schema, TableRef};
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 
-use crate::{CreateDisposition, SchemaUpdateOption, WriteDisposition};
+use crate::{
+    Clustering, CreateDisposition, RangePartitioning, SchemaUpdateOption, TimePartitioning,
+    WriteDisposition,
+};
 
 /// BigQuery's `configuration.query`. The text is always GoogleSQL.
 #[serde_as]
@@ -22,6 +25,9 @@ pub struct QueryConfig {
     pub write_disposition: Option<WriteDisposition>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub schema_update_options: Vec<SchemaUpdateOption>,
+    pub time_partitioning: Option<TimePartitioning>,
+    pub range_partitioning: Option<RangePartitioning>,
+    pub clustering: Option<Clustering>,
     pub parameter_mode: Option<ParameterMode>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub query_parameters: Vec<QueryParameter>,

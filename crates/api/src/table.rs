@@ -2,7 +2,7 @@ use loadbay_schema::{Schema, TableRef};
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 
-use crate::Labels;
+use crate::{Clustering, Labels, RangePartitioning, TimePartitioning};
 
 /// BigQuery's `Table`.
 #[serde_as]
@@ -17,6 +17,14 @@ pub struct Table {
     pub labels: Labels,
     /// A table may be created without columns.
     pub schema: Option<Schema>,
+    pub time_partitioning: Option<TimePartitioning>,
+    pub range_partitioning: Option<RangePartitioning>,
+    pub clustering: Option<Clustering>,
+    pub require_partition_filter: Option<bool>,
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub num_partitions: Option<u64>,
+    /// Present if the rows are read from objects.
+    pub external_data_configuration: Option<crate::ExternalConfig>,
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub num_rows: Option<u64>,
     /// The logical size, which BigQuery bills.
@@ -49,4 +57,9 @@ pub struct TablePatch {
     /// `Some(None)`, a JSON null, means never.
     #[serde_as(as = "Option<Option<DisplayFromStr>>")]
     pub expiration_time: Option<Option<i64>>,
+    /// Replaces the table's, from which only its expiration may differ.
+    pub time_partitioning: Option<TimePartitioning>,
+    /// Applies to the rows that are written from now on. No fields mean none.
+    pub clustering: Option<Clustering>,
+    pub require_partition_filter: Option<bool>,
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use loadbay_schema::text::{SpelledNumber, Value};
 use loadbay_schema::{
-    Cause, ConversionRules, Mode, OnFraction, OnKeyOutOfRange, OnNotANumber, Type,
+    Cause, ConversionRules, ExpiredKeys, Mode, OnFraction, OnKeyOutOfRange, OnNotANumber, Type,
 };
 
 use crate::bigquery::parse_detected;
@@ -116,6 +116,9 @@ impl Layout {
         };
         let converted = match parsed {
             Ok(Value::Int(key)) if ty == Type::Int64 => self.check_key(key.into(), None),
+            Ok(Value::Int(key)) if target.expired.as_ref().is_some_and(|it| it.contains(&key)) => {
+                Err(format!("{}.", ExpiredKeys::DETAIL))
+            }
             Ok(value) => Ok(Converted::unchanged(Some(value))),
             Err(_) if !options.audits && awaits_evidence(target, text) => {
                 return Ok(Converted::changed(None, Change::Deferred));

@@ -1,5 +1,7 @@
 //! Which field fills which column.
 
+use std::ops::Range;
+
 use loadbay_schema::text::{FieldParser, Spelling};
 use loadbay_schema::{Field, Mode, Schema, Type};
 
@@ -29,6 +31,8 @@ impl ColumnPlan {
 pub struct Layout {
     pub(crate) options: Options,
     pub(crate) targets: Vec<Target>,
+    /// Columns that are not converted, but that an error about a whole record may name.
+    pub(crate) unread: Vec<Target>,
     /// How many fields a record has.
     pub(crate) width: usize,
     /// How many more it may have if they are empty, as when a delimiter ends every line.
@@ -50,6 +54,8 @@ pub(crate) struct Target {
     pub(crate) parser: FieldParser,
     /// In an audit, a parser that refuses what the other rounds.
     pub(crate) strict: Option<FieldParser>,
+    /// The values whose partitions have expired.
+    pub(crate) expired: Option<Range<i64>>,
 }
 
 impl Layout {
@@ -63,6 +69,7 @@ impl Layout {
         let target = |(plan, position): (ColumnPlan, _)| Target {
             parser: parser(&plan.field),
             strict: options.audits.then(|| parser(&plan.field).strict()),
+            expired: options.expired.as_ref().and_then(|keys| keys.in_column(&plan.field)),
             plan,
             position,
         };
@@ -74,7 +81,17 @@ impl Layout {
         let standard = options.formats.formatted_types().chain(STANDARD_TYPES);
         let standard_parsers =
             standard.filter(|_| options.audits).map(|ty| parser(&Field::new("", ty))).collect();
-        Self { options, targets, width, spare_fields: 0, markers, formats, standard_parsers }
+        let unread = Vec::new();
+        Self {
+            options,
+            targets,
+            unread,
+            width,
+            spare_fields: 0,
+            markers,
+            formats,
+            standard_parsers,
+        }
     }
 
     pub fn by_position(schema: &Schema, options: Options) -> Self {
@@ -85,6 +102,14 @@ impl Layout {
     #[must_use]
     pub fn with_spare_fields(self, spare_fields: usize) -> Self {
         Self { spare_fields, ..self }
+    }
+
+    /// Converts only `columns`, which must be in order.
+    #[must_use]
+    pub fn keeping(mut self, columns: &[usize]) -> Self {
+        let mut is_kept = (0..).map(|column| columns.binary_search(&column).is_ok());
+        self.unread.extend(self.targets.extract_if(.., |_| is_kept.next() == Some(false)));
+        self
     }
 
     pub fn options(&self) -> &Options {

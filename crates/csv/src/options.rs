@@ -1,5 +1,5 @@
-use loadbay_schema::ConversionRules;
 use loadbay_schema::text::{DateOrder, DecimalMark, LoadFormats};
+use loadbay_schema::{ConversionRules, ExpiredKeys};
 
 use crate::{Dialect, Encoding};
 
@@ -30,6 +30,8 @@ pub struct Options {
     pub decimal_mark: Option<DecimalMark>,
     pub date_order: Option<DateOrder>,
     pub rules: ConversionRules,
+    /// A row whose partition has expired is a bad record.
+    pub expired: Option<ExpiredKeys>,
 }
 
 /// The texts that mean NULL.

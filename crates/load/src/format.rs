@@ -6,10 +6,12 @@ use loadbay_api::{
     ColumnMatch, LoadConfig, LoadExtension, LoadReport, LoadStatistics, MapTargetType, Progress,
     WriteDisposition,
 };
-use loadbay_schema::{Error, Result, Schema, StoredFile};
+use loadbay_schema::{Error, ExpiredKeys, Result, Schema, StoredFile};
 
 use crate::columnar::ColumnarLoad;
+use crate::hive::HiveLoad;
 use crate::json::JsonLoad;
+use crate::stream::Receiver;
 use crate::{Load, Loaded, Outcome, Source};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -102,7 +104,7 @@ impl SourceFormat {
         ];
         let avro = [("use_avro_logical_types", is_on(config.use_avro_logical_types))];
         let typed = [("decimal_target_types", !config.decimal_target_types.is_empty())];
-        let groups: [(&[Self], &[(&str, bool)]); 5] = [
+        let groups: [(&[Self], &[_]); 5] = [
             (&[Self::Csv], &csv),
             (&[Self::Csv, Self::Json], &text),
             (&[Self::Parquet], &parquet),
@@ -130,6 +132,7 @@ enum Reader {
     Csv(Box<Load>),
     Json(Box<JsonLoad>),
     Columnar(Box<ColumnarLoad>),
+    Hive(Box<HiveLoad>),
 }
 
 /// What a reader needs to run, besides its plan.
@@ -137,11 +140,16 @@ pub(crate) struct Run<'a> {
     pub(crate) sources: &'a [Source],
     pub(crate) new_file: &'a (dyn Fn() -> PathBuf + Sync),
     pub(crate) progress: &'a Progress,
+    /// If there is one, it gets the rows, and no file is written.
+    pub(crate) receiver: Option<Receiver<'a>>,
 }
 
 impl LoadPlan {
     /// Like [`Load::plan`], which is for CSV alone.
     pub fn new(config: &LoadConfig, table: Option<&Schema>, exact: bool) -> Result<Self> {
+        if let Some(options) = &config.hive_partitioning_options {
+            return Ok(Self(Reader::Hive(HiveLoad::plan(config, options, table, exact)?.into())));
+        }
         let format = SourceFormat::of(config)?;
         format.refuse_foreign_options(config)?;
         Ok(Self(match format {
@@ -155,13 +163,28 @@ impl LoadPlan {
         }))
     }
 
+    /// Makes a row with one of `keys` a bad record, in the formats that have bad records.
+    pub fn refuse_expired(&mut self, keys: Option<ExpiredKeys>) {
+        match &mut self.0 {
+            Reader::Csv(load) => load.options.expired = keys,
+            Reader::Json(load) => load.options.expired = keys,
+            Reader::Columnar(_) => {}
+            Reader::Hive(load) => load.expired = keys,
+        }
+    }
+
     /// The schema of the rows, when it is known before they are read.
     pub fn schema(&self) -> Option<&Schema> {
         match &self.0 {
             Reader::Csv(load) => load.schema(),
             Reader::Json(load) => load.schema(),
             Reader::Columnar(load) => load.schema(),
+            Reader::Hive(_) => None,
         }
+    }
+
+    pub(crate) fn csv(&self) -> Option<&Load> {
+        if let Reader::Csv(load) = &self.0 { Some(load) } else { None }
     }
 
     /// Like [`Load::run`]. Only a CSV load takes `rejects`.
@@ -172,14 +195,24 @@ impl LoadPlan {
         new_file: &(dyn Fn() -> PathBuf + Sync),
         progress: &Progress,
     ) -> Outcome {
-        let (run, mut report) = (Run { sources, new_file, progress }, LoadReport::default());
-        let mut further_error = None;
+        self.run_with(&Run { sources, new_file, progress, receiver: None }, rejects)
+    }
+
+    pub(crate) fn run_with(&self, run: &Run<'_>, rejects: Option<&Path>) -> Outcome {
+        let (mut report, mut further_error) = (LoadReport::default(), None);
         let result = match (&self.0, rejects) {
-            (Reader::Csv(load), _) => return load.run(sources, rejects, new_file, progress),
+            (Reader::Csv(load), _) if let Some(receiver) = run.receiver => load
+                .settled_reading(run)
+                .and_then(|reading| reading.deliver(run, receiver, rejects, &mut report))
+                .map(|schema| (schema, Vec::new())),
+            (Reader::Csv(load), _) => {
+                return load.run(run.sources, rejects, run.new_file, run.progress);
+            }
+            (Reader::Hive(load), _) => load.run(run, rejects, &mut report),
             (Reader::Json(_), Some(_)) => Err(SourceFormat::Json.refuse("a rejects file")),
             (Reader::Columnar(load), Some(_)) => Err(load.format.refuse("a rejects file")),
-            (Reader::Json(load), None) => load.run(&run, &mut report, &mut further_error),
-            (Reader::Columnar(load), None) => load.run(&run, &mut report.notices),
+            (Reader::Json(load), None) => load.run(run, &mut report, &mut further_error),
+            (Reader::Columnar(load), None) => load.run(run, &mut report.notices),
         };
         let result = result.map(|(schema, files)| run.loaded(schema, files, report.bad_records));
         Outcome { result, report, further_error }

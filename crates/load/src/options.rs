@@ -53,6 +53,7 @@ pub(crate) fn reader_options(config: &LoadConfig, exact: bool) -> Result<Options
         decimal_mark: config.loadbay.decimal_separator,
         date_order: config.loadbay.date_order,
         rules: config.loadbay.conversion_rules.unwrap_or_default(),
+        expired: None,
     })
 }
 

@@ -66,7 +66,7 @@ impl Context<'_> {
 
     pub(crate) fn table(&self, name: &str) -> Outcome<TableRef> {
         refuse_uri(name)?;
-        TableRef::parse(name, &self.project_id).map_err(Failure::usage)
+        TableRef::parse_decorated(name, &self.project_id).map_err(Failure::usage)
     }
 
     /// Reads `[PROJECT:][LOCATION.]JOB_ID`.

@@ -57,6 +57,22 @@ impl TableRef {
         Ok(dataset.table(table))
     }
 
+    /// Like [`Self::parse`], but a partition may follow, as in `d.t$20240101`.
+    pub fn parse_decorated(text: &str, default_project: &str) -> Result<Self> {
+        let (name, decorator) = text.split_at(text.find('$').unwrap_or(text.len()));
+        let mut table = Self::parse(name, default_project)?;
+        table.table_id += decorator;
+        Ok(table)
+    }
+
+    /// The whole table, and the id of the partition that follows a `$`.
+    pub fn split_decorator(&self) -> (Self, Option<&str>) {
+        match self.table_id.split_once('$') {
+            Some((name, partition)) => (self.dataset().table(name), Some(partition)),
+            None => (self.clone(), None),
+        }
+    }
+
     pub fn dataset(&self) -> DatasetRef {
         DatasetRef::new(&self.project_id, &self.dataset_id)
     }

@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+use crate::Partition;
+
 /// A finished, flushed Parquet file, as its writer describes it to the catalog.
 #[derive(Debug, Clone, PartialEq)]
 pub struct StoredFile {
@@ -36,4 +38,6 @@ pub struct TableFile {
     pub file: StoredFile,
     /// For each column of the table, its position in the file. An absent column reads as NULL.
     pub positions: Vec<Option<usize>>,
+    /// Absent unless the table is partitioned.
+    pub partition: Option<Partition>,
 }

@@ -4,6 +4,7 @@ use loadbay_schema::{DatasetRef, Error, Reason, Result};
 use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 
+use crate::TableOptions;
 use crate::catalog::{Catalog, Commit, Json, NEVER, to_json};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,6 +26,24 @@ pub struct DatasetOptions {
     pub labels: BTreeMap<String, String>,
     /// How many milliseconds a new table lasts, unless it states its own expiration.
     pub default_table_expiration: Option<i64>,
+    /// Likewise for the partitions of a new table that is partitioned by time.
+    pub default_partition_expiration: Option<i64>,
+}
+
+impl DatasetOptions {
+    /// The options of a table that is created `now`. Partitions that take the default expiration
+    /// spare their table its own.
+    pub fn complete(&self, stated: &TableOptions, now: i64) -> TableOptions {
+        let mut options = stated.clone();
+        match self.default_partition_expiration.filter(|_| stated.arrangement.is_by_time()) {
+            Some(span) => _ = options.arrangement.partition_expiration.get_or_insert(span),
+            None => {
+                let lifetime = self.default_table_expiration;
+                options.expires = stated.expires.or(lifetime.map(|span| now.saturating_add(span)));
+            }
+        }
+        options
+    }
 }
 
 const SELECT: &str = "

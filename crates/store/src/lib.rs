@@ -17,6 +17,7 @@ mod folder;
 mod format;
 mod jobs;
 mod objects;
+mod partitions;
 mod small_results;
 mod store;
 mod sweep;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use loadbay_schema::{Error, Field, Result, Schema, TableRef, names};
+use loadbay_schema::{Arrangement, Error, Field, Partition, Result, Schema, TableRef, names};
 use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,8 @@ use crate::catalog::{Catalog, Commit, Json, NEVER, to_json};
 pub struct Table {
     pub(crate) id: i64,
     pub reference: TableRef,
+    /// Set by a decorator. Reading, adding and removing rows then concern this partition alone.
+    pub partition: Option<Partition>,
     /// The dataset's.
     pub location: String,
     pub options: TableOptions,
@@ -31,6 +33,9 @@ pub struct TableOptions {
     pub description: Option<String>,
     pub friendly_name: Option<String>,
     pub labels: BTreeMap<String, String>,
+    pub arrangement: Arrangement,
+    /// For an external table, its definition, which the store does not interpret.
+    pub external: Option<String>,
     /// From this time on, the table does not exist. It has a column of its own, for an index.
     #[serde(skip)]
     pub expires: Option<i64>,
@@ -57,6 +62,7 @@ fn read_table(dataset: &Dataset, row: &Row) -> rusqlite::Result<Table> {
     Ok(Table {
         id: row.get(0)?,
         reference: dataset.reference.table(row.get::<_, String>(1)?),
+        partition: None,
         location: dataset.location.clone(),
         options: TableOptions { expires: row.get(3)?, ..options },
         schema,
@@ -73,9 +79,13 @@ impl Catalog<'_> {
         self.row(&format!("{SELECT} AND name = ?4"), params, |row| read_table(dataset, row))
     }
 
+    /// `reference` may have a decorator.
     pub fn table(&self, reference: &TableRef) -> Result<Table> {
-        self.find_table(&self.dataset(&reference.dataset())?, &reference.table_id)?
-            .ok_or_else(|| Error::not_found(format!("Table {reference}")))
+        let (whole, decorator) = reference.split_decorator();
+        let table = self.find_table(&self.dataset(&whole.dataset())?, &whole.table_id)?;
+        let mut table = table.ok_or_else(|| Error::not_found(format!("Table {reference}")))?;
+        decorator.map(|id| table.select(id)).transpose()?;
+        Ok(table)
     }
 
     /// A dataset's tables, by name.
@@ -85,9 +95,11 @@ impl Catalog<'_> {
     }
 
     /// The id and expiration of each table that readers no longer see, but that has not ended.
-    pub(crate) fn expired_tables(&self) -> Result<Vec<(i64, i64)>> {
+    /// An entry without an id stands for the partitions that expired at its time.
+    pub(crate) fn expired_tables(&self) -> Result<Vec<(Option<i64>, i64)>> {
         self.rows(
             "SELECT id, expires FROM user_table WHERE end_snapshot = ?1 AND expires <= ?2
+             UNION SELECT NULL, expires FROM data_file WHERE end_snapshot = ?1 AND expires <= ?2
              ORDER BY expires",
             params![NEVER, self.now],
             |row| row.try_into(),
@@ -98,7 +110,10 @@ impl Catalog<'_> {
     /// first, so history reads as if each had been dropped on time.
     pub(crate) fn drop_expired_tables(&self) -> Result<()> {
         let expired = self.expired_tables()?;
-        expired.into_iter().try_for_each(|(id, expires)| self.next_snapshot(expires)?.end_table(id))
+        expired.into_iter().try_for_each(|(id, expires)| {
+            let commit = self.next_snapshot(expires)?;
+            id.map_or_else(|| commit.end_expired_partitions(), |id| commit.end_table(id))
+        })
     }
 }
 
@@ -115,8 +130,9 @@ impl Commit<'_> {
         if self.find_table(dataset, name)?.is_some() {
             return Err(Error::duplicate(format!("Table {reference}")));
         }
-        let lifetime = dataset.options.default_table_expiration;
-        let expires = options.expires.or(lifetime.map(|span| self.now.saturating_add(span)));
+        options.arrangement.check_columns(schema)?;
+        let options = &dataset.options.complete(options, self.now);
+        let expires = options.expires;
         let last_column_id = schema.fields.len() as u64;
         let id = self.insert(
             "INSERT INTO user_table (dataset_id, name, options, expires, last_column_id,
@@ -135,8 +151,9 @@ impl Commit<'_> {
         let table = Table {
             id,
             reference,
+            partition: None,
             location: dataset.location.clone(),
-            options: TableOptions { expires, ..options.clone() },
+            options: options.clone(),
             schema: schema.clone(),
             column_ids: (1..=last_column_id).collect(),
             last_column_id,
@@ -148,7 +165,9 @@ impl Commit<'_> {
     }
 
     pub fn set_table_options(&self, table: &mut Table, options: TableOptions) -> Result<()> {
+        options.arrangement.check_columns(&table.schema)?;
         table.options = options;
+        self.schedule_partitions(table)?;
         self.save_table(table)
     }
 
@@ -158,6 +177,7 @@ impl Commit<'_> {
         if schema == table.schema {
             return Ok(());
         }
+        table.options.arrangement.check_columns(&schema)?;
         let kept = table.ids_of(&schema.fields);
         let mut next_id = || {
             table.last_column_id += 1;
@@ -178,12 +198,17 @@ impl Commit<'_> {
 
     /// Takes all rows out of a table.
     pub fn truncate(&self, table: &mut Table) -> Result<()> {
-        self.end_rows_of(table.id, "data_file")?;
+        self.execute(
+            "UPDATE data_file SET end_snapshot = ?2
+             WHERE table_id = ?1 AND end_snapshot = ?3 AND (?4 IS NULL OR partition_id = ?4)",
+            params![table.id, self.snapshot, NEVER, table.partition_id()],
+        )?;
         self.save_table(table)
     }
 
-    pub fn drop_table(&self, table: Table) -> Result<()> {
-        self.end_table(table.id)
+    /// Drops only the table's partition, if it has been narrowed to one.
+    pub fn drop_table(&self, mut table: Table) -> Result<()> {
+        if table.partition.is_some() { self.truncate(&mut table) } else { self.end_table(table.id) }
     }
 
     pub(crate) fn end_table(&self, id: i64) -> Result<()> {

@@ -1,9 +1,12 @@
-//! Copy jobs. A copy shares its sources' files, so it takes no time and no room.
+//! Copy jobs. A copy shares its sources' files, so it takes no time and no room, unless the
+//! destination is partitioned or clustered in another way.
 
-use loadbay_api::{Backend, CopyConfig, CopyStatistics, Job};
-use loadbay_schema::{Error, Field, Result, Schema, TableFile, TableRef};
+use loadbay_api::{Backend, CopyConfig, CopyStatistics, Job, Progress};
+use loadbay_schema::{Error, Field, Partition, Result, Schema, StoredFile, TableFile, TableRef};
+use loadbay_store::Table;
 
 use crate::destination::Destination;
+use crate::partitions::{self, Placement};
 use crate::run::{Accepted, Run};
 use crate::{Warehouse, jobs, results};
 
@@ -26,12 +29,16 @@ pub(crate) fn run(
     if !(1..=MAX_SOURCES).contains(&sources.len()) {
         return Err(Error::invalid(format!("A copy takes from 1 to {MAX_SOURCES} source tables")));
     }
-    let destination = Destination::new(
+    let mut destination = Destination::new(
         &config.destination_table,
         config.create_disposition,
         config.write_disposition,
     );
-    destination.settle(warehouse, &mut job)?;
+    if destination.settle(warehouse, &mut job)?.is_none() {
+        // A source that is missing fails the job later.
+        let first = warehouse.store.read(|catalog| catalog.table(&sources[0]));
+        destination.arrangement = first.map(|table| table.options.arrangement).unwrap_or_default();
+    }
     if jobs::is_dry_run(&job) {
         sources.iter().try_for_each(|source| warehouse.get_table(source).map(drop))?;
         return Ok(jobs::end_dry_run(job));
@@ -48,35 +55,94 @@ fn attempt(
     sources: &[TableRef],
     destination: &Destination,
 ) -> Result<()> {
-    let (mut schema, mut links) = (None, Vec::new());
-    for source in sources {
-        let (table, files) = results::table_with_files(warehouse, &run.work, source)?;
-        let columns = |schema: &Schema| {
-            Vec::from_iter(
-                schema.fields.iter().map(|field| Field { description: None, ..field.clone() }),
-            )
-        };
-        if columns(schema.get_or_insert_with(|| table.schema.clone())) != columns(&table.schema) {
-            let first = &sources[0];
-            return Err(Error::invalid(format!("The schemas of {first} and {source} differ")));
-        }
-        for file in files {
-            links.push((own_columns(&table.schema, &file), run.work.link_table_file(file.file)?));
+    let look = |source| results::table_with_files(warehouse, &run.work, source);
+    let tables = sources.iter().map(look).collect::<Result<Vec<_>>>()?;
+    tables.iter().try_for_each(|(table, _)| crate::external::refuse(table))?;
+    let schema = tables[0].0.schema.clone();
+    let columns = |schema: &Schema| {
+        Vec::from_iter(
+            schema.fields.iter().map(|field| Field { description: None, ..field.clone() }),
+        )
+    };
+    if let Some((other, _)) = tables.iter().find(|it| columns(&it.0.schema) != columns(&schema)) {
+        let (first, other) = (&sources[0], &other.reference);
+        return Err(Error::invalid(format!("The schemas of {first} and {other} differ")));
+    }
+    let placement = destination.placement(warehouse, &run.job, Some(&schema))?;
+    let mut parts = Vec::new();
+    for (table, files) in &tables {
+        for alike in files.chunk_by(|a, b| a.positions == b.positions) {
+            parts.push(Part::new(run, table, alike, destination, &placement)?);
         }
     }
-    let schema = schema.unwrap_or_default();
     run.commit(|commit, job| {
         let mut table = destination.prepare(commit, job, &schema)?;
+        if table.partitioning() != placement.arrangement.partitioning.as_ref() {
+            return Err(partitions::incompatible(
+                &table.options.arrangement,
+                &placement.arrangement,
+            ));
+        }
         let mut copied = CopyStatistics::default();
-        for (columns, file) in links {
-            copied.copied_rows += file.rows;
-            copied.copied_logical_bytes +=
-                file.columns.iter().map(|it| it.logical_bytes).sum::<u64>();
-            commit.append(&mut table, &columns, &[file])?;
+        for Part { columns, files, ingested } in parts {
+            copied.copied_rows += files.iter().map(|file| file.rows).sum::<u64>();
+            let statistics = files.iter().flat_map(|file| &file.columns);
+            copied.copied_logical_bytes += statistics.map(|it| it.logical_bytes).sum::<u64>();
+            match ingested {
+                Some(times) => commit.append_to_partitions(&mut table, &columns, &files, times)?,
+                None => commit.append(&mut table, &columns, &files)?,
+            }
         }
         job.statistics.copy = Some(copied);
         Ok(())
     })
+}
+
+/// Files with the same columns, ready for the destination.
+struct Part {
+    columns: Schema,
+    files: Vec<StoredFile>,
+    /// Each file's partition, if the rows keep the time of their first ingestion.
+    ingested: Option<Vec<Partition>>,
+}
+
+impl Part {
+    fn new(
+        run: &Run,
+        source: &Table,
+        originals: &[TableFile],
+        destination: &Destination,
+        placement: &Placement,
+    ) -> Result<Self> {
+        let (from, to) = (&source.options.arrangement, &placement.arrangement);
+        let columns = own_columns(&source.schema, &originals[0]);
+        let bring = |originals: &[TableFile]| {
+            let links = originals.iter().map(|it| run.work.link_table_file(it.file.clone()));
+            let links = links.collect::<Result<_>>()?;
+            if from.places_like(to) {
+                originals.iter().try_for_each(|it| {
+                    placement.refuse_expired(it.partition.filter(|_| !to.is_by_ingestion()))
+                })?;
+                return Ok(links);
+            }
+            run.place(placement, &columns, links, &Progress::default())
+        };
+        let is_decorated = destination.table.split_decorator().1.is_some();
+        if !(from.is_by_ingestion() && to.is_by_ingestion()) || is_decorated {
+            return Ok(Self { files: bring(originals)?, columns, ingested: None });
+        }
+        if from.partitioning != to.partitioning {
+            return Err(partitions::incompatible(to, from));
+        }
+        let (mut files, mut times) = (Vec::new(), Vec::new());
+        for together in originals.chunk_by(|a, b| a.partition == b.partition) {
+            placement.refuse_expired(together[0].partition)?;
+            let brought = bring(together)?;
+            times.extend(brought.iter().filter_map(|_| together[0].partition));
+            files.extend(brought);
+        }
+        Ok(Self { columns, files, ingested: Some(times) })
+    }
 }
 
 /// Those of a table's columns that `file` holds, in the file's order.

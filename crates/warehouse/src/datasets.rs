@@ -1,5 +1,5 @@
 use loadbay_api::{Dataset, DatasetPatch};
-use loadbay_schema::{DatasetRef, Error, Result, names};
+use loadbay_schema::{Arrangement, DatasetRef, Error, Result, names};
 use loadbay_store::DatasetOptions;
 
 use crate::{Warehouse, checks, results};
@@ -54,17 +54,24 @@ pub(crate) fn patched(dataset: Dataset, patch: DatasetPatch) -> Dataset {
         default_table_expiration_ms: patch
             .default_table_expiration_ms
             .or(dataset.default_table_expiration_ms),
+        default_partition_expiration_ms: patch
+            .default_partition_expiration_ms
+            .or(dataset.default_partition_expiration_ms),
         ..dataset
     }
 }
 
 fn options(dataset: &Dataset, now: i64) -> Result<DatasetOptions> {
     let lifetime = dataset.default_table_expiration_ms;
+    let default_partition_expiration =
+        dataset.default_partition_expiration_ms.filter(|&it| it != 0);
+    default_partition_expiration.map(Arrangement::check_expiration).transpose()?;
     Ok(DatasetOptions {
         description: checks::description(dataset.description.as_deref())?,
         friendly_name: checks::friendly_name(dataset.friendly_name.as_deref())?,
         labels: checks::labels(&dataset.labels)?,
         default_table_expiration: checks::default_expiration(lifetime, now)?,
+        default_partition_expiration,
     })
 }
 
@@ -76,6 +83,7 @@ pub(crate) fn describe(dataset: loadbay_store::Dataset) -> Dataset {
         labels: dataset.options.labels,
         location: Some(dataset.location),
         default_table_expiration_ms: dataset.options.default_table_expiration,
+        default_partition_expiration_ms: dataset.options.default_partition_expiration,
         creation_time: Some(dataset.created),
         last_modified_time: Some(dataset.modified),
     }

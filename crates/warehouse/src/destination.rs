@@ -1,10 +1,11 @@
 //! The table that a job writes to, and what its dispositions do to it.
 
 use loadbay_api::{CreateDisposition, Job, SchemaUpdateOption, TableProperties, WriteDisposition};
-use loadbay_schema::{Error, Result, Schema, TableRef};
+use loadbay_schema::{Arrangement, Error, ExpiredKeys, Result, Schema, TableRef};
 use loadbay_store::{Catalog, Commit, Dataset, DatasetOptions, Table, TableOptions};
 
 use crate::checks::DEFAULT_LOCATION;
+use crate::partitions::{self, Placement};
 use crate::{Warehouse, checks, locations, results, schema_change, tables};
 
 pub(crate) struct Destination<'a> {
@@ -13,6 +14,8 @@ pub(crate) struct Destination<'a> {
     pub(crate) write: WriteDisposition,
     pub(crate) schema_updates: &'a [SchemaUpdateOption],
     pub(crate) properties: Option<&'a TableProperties>,
+    /// The partitioning and clustering that the job states.
+    pub(crate) arrangement: Arrangement,
     /// Whether a missing dataset is created, in the job's location.
     pub(crate) creates_dataset: bool,
 }
@@ -24,19 +27,27 @@ impl<'a> Destination<'a> {
         create: Option<CreateDisposition>,
         write: Option<WriteDisposition>,
     ) -> Self {
+        let write = match write.unwrap_or(WriteDisposition::WriteEmpty) {
+            // The other partitions still need their columns.
+            WriteDisposition::WriteTruncate if table.split_decorator().1.is_some() => {
+                WriteDisposition::WriteTruncateData
+            }
+            write => write,
+        };
         Self {
             table,
             create: create.unwrap_or_default(),
-            write: write.unwrap_or(WriteDisposition::WriteEmpty),
+            write,
             schema_updates: &[],
             properties: None,
+            arrangement: Arrangement::default(),
             creates_dataset: false,
         }
     }
 
     /// Checks the request, places `job` where the dataset is, and returns the table if it exists.
     pub(crate) fn settle(&self, warehouse: &Warehouse, job: &mut Job) -> Result<Option<Table>> {
-        tables::check_reference(self.table)?;
+        tables::check_reference(&self.table.split_decorator().0)?;
         results::refuse_change(&self.table.dataset())?;
         self.new_options()?;
         if !self.schema_updates.is_empty()
@@ -61,6 +72,49 @@ impl<'a> Destination<'a> {
         rows: Option<&Schema>,
     ) -> Result<()> {
         self.admit(catalog, self.find(catalog, job)?.1.as_ref(), rows).map(drop)
+    }
+
+    /// Where rows of the schema `rows` go, as things stand. It fails as the commit would.
+    pub(crate) fn placement(
+        &self,
+        warehouse: &Warehouse,
+        job: &Job,
+        rows: Option<&Schema>,
+    ) -> Result<Placement> {
+        warehouse.store.read(|catalog| {
+            let (dataset, table) = self.find(catalog, job)?;
+            self.admit(catalog, table.as_ref(), rows)?;
+            self.placement_in(warehouse, job, dataset, table)
+        })
+    }
+
+    /// The keys that make a row a bad record.
+    pub(crate) fn expired_keys(
+        &self,
+        warehouse: &Warehouse,
+        job: &Job,
+    ) -> Result<Option<ExpiredKeys>> {
+        let (dataset, table) = warehouse.store.read(|catalog| self.find(catalog, job))?;
+        Ok(self.placement_in(warehouse, job, dataset, table)?.expired_keys())
+    }
+
+    fn placement_in(
+        &self,
+        warehouse: &Warehouse,
+        job: &Job,
+        dataset: Option<Dataset>,
+        table: Option<Table>,
+    ) -> Result<Placement> {
+        let now = job.statistics.creation_time;
+        let defaults = dataset.map(|dataset| dataset.options).unwrap_or_default();
+        let TableOptions { arrangement, .. } = match table {
+            Some(table) => table.options,
+            None => defaults.complete(&self.new_options()?, now),
+        };
+        let decorated = arrangement.partitioning.as_ref().zip(self.table.split_decorator().1);
+        let partition =
+            decorated.map(|(partitioning, id)| partitioning.parse_id(id)).transpose()?;
+        Placement::new(arrangement, partition, now, warehouse.exact)
     }
 
     /// Creates, empties or widens the table, ready for rows of the schema `rows`. It looks again,
@@ -88,7 +142,20 @@ impl<'a> Destination<'a> {
                 )?
             }
         };
-        commit.create_table(&dataset, &self.table.table_id, rows, &self.new_options()?)
+        let name = self.table.split_decorator().0.table_id;
+        self.narrow(commit.create_table(&dataset, &name, rows, &self.new_options()?)?)
+    }
+
+    /// Narrows `table` to the partition that a decorator names.
+    fn narrow(&self, mut table: Table) -> Result<Table> {
+        let Some(id) = self.table.split_decorator().1 else { return Ok(table) };
+        if table.partitioning().is_none() {
+            return Err(Error::invalid(format!(
+                "Cannot add storage to a non-partitioned table with a partition reference: {}",
+                self.table
+            )));
+        }
+        table.select(id).map(|()| table)
     }
 
     fn find(&self, catalog: &Catalog, job: &Job) -> Result<(Option<Dataset>, Option<Table>)> {
@@ -98,8 +165,9 @@ impl<'a> Destination<'a> {
         }
         let dataset = catalog.dataset(&reference)?;
         locations::check_visible(&reference, &dataset.location, location(job))?;
-        let table = catalog.find_table(&dataset, &self.table.table_id)?;
-        Ok((Some(dataset), table))
+        let table = catalog.find_table(&dataset, &self.table.split_decorator().0.table_id)?;
+        table.iter().try_for_each(crate::external::refuse)?;
+        Ok((Some(dataset), table.map(|table| self.narrow(table)).transpose()?))
     }
 
     /// Applies the dispositions' rules. Given the schema of the rows, it returns the one that an
@@ -113,13 +181,17 @@ impl<'a> Destination<'a> {
         let name = format_args!("Table {}", self.table);
         let Some(table) = table else {
             return match self.create {
-                CreateDisposition::CreateIfNeeded => Ok(None),
+                CreateDisposition::CreateIfNeeded => self.admit_new(rows).map(|()| None),
                 CreateDisposition::CreateNever => Err(Error::not_found(name)),
             };
         };
         self.check_properties(&table.options)?;
+        partitions::check_stated(table, &self.arrangement)?;
         match self.write {
-            WriteDisposition::WriteTruncate => Ok(rows.cloned()),
+            WriteDisposition::WriteTruncate => {
+                rows.map(|rows| table.options.arrangement.check_columns(rows)).transpose()?;
+                Ok(rows.cloned())
+            }
             WriteDisposition::WriteEmpty if catalog.table_size(table)?.rows > 0 => {
                 Err(Error::duplicate(name))
             }
@@ -129,13 +201,24 @@ impl<'a> Destination<'a> {
         }
     }
 
+    fn admit_new(&self, rows: Option<&Schema>) -> Result<()> {
+        if self.table.split_decorator().1.is_some() && self.arrangement.partitioning.is_none() {
+            return Err(Error::invalid(
+                "Partitioning specification must be provided in order to create partitioned table",
+            ));
+        }
+        rows.map_or(Ok(()), |rows| self.arrangement.check_columns(rows))
+    }
+
     fn new_options(&self) -> Result<TableOptions> {
-        let Some(properties) = self.properties else { return Ok(TableOptions::default()) };
+        let options =
+            TableOptions { arrangement: self.arrangement.clone(), ..TableOptions::default() };
+        let Some(properties) = self.properties else { return Ok(options) };
         Ok(TableOptions {
             description: checks::description(properties.description.as_deref())?,
             friendly_name: checks::friendly_name(properties.friendly_name.as_deref())?,
             labels: checks::labels(&properties.labels)?,
-            ..TableOptions::default()
+            ..options
         })
     }
 

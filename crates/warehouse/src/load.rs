@@ -35,16 +35,20 @@ impl<'a> Request<'a> {
             return Err(Error::invalid("Load configuration must specify at least one source URI"));
         }
         let destination = Destination {
-            table: &config.destination_table,
-            create: config.create_disposition.unwrap_or_default(),
-            write: config.write_disposition.unwrap_or_default(),
             schema_updates: &config.schema_update_options,
             properties: config.destination_table_properties.as_ref(),
             creates_dataset: config.loadbay.create_dataset == Some(true),
+            arrangement: config.arrangement()?,
+            ..Destination::new(
+                &config.destination_table,
+                config.create_disposition,
+                Some(config.write_disposition.unwrap_or_default()),
+            )
         };
         let table = destination.settle(warehouse, &mut job)?;
         let columns = table.map(|table| table.schema).filter(|schema| !schema.fields.is_empty());
-        let mut effective = config.clone();
+        let mut effective =
+            LoadConfig { write_disposition: Some(destination.write), ..config.clone() };
         if let (Some(schema), Some(columns)) = (&mut effective.schema, &columns)
             && destination.write != WriteDisposition::WriteTruncate
         {
@@ -92,13 +96,17 @@ impl<'a> Request<'a> {
             sources.iter().map(Source::size).sum::<Option<u64>>().unwrap_or(u64::MAX),
         )?;
 
+        self.plan.refuse_expired(self.destination.expired_keys(self.warehouse, &run.job)?);
         let new_file = || run.work.new_table_file();
         let (mut outcome, watched) =
             run.watch(progress, || self.plan.run(&sources, rejects, &new_file, progress));
         outcome.report.notices.extend(transfers);
         run.job.statistics.loadbay = Some(outcome.report);
         run.job.status.errors.extend(outcome.further_error);
-        let loaded = watched.and(outcome.result)?;
+        let mut loaded = watched.and(outcome.result)?;
+        let placement =
+            self.destination.placement(self.warehouse, &run.job, Some(&loaded.schema))?;
+        loaded.files = run.place(&placement, &loaded.schema, loaded.files, progress)?;
         run.commit(|commit, job| {
             if progress.is_cancelled() {
                 return Err(Error::cancelled());

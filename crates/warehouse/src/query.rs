@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::iter;
 
 use arrow_array::RecordBatch;
-use loadbay_api::{Job, JobReference, QueryConfig, QueryStatistics, Rows};
-use loadbay_schema::{Error, Reason, Result, TableRef};
+use loadbay_api::{Job, JobReference, Progress, QueryConfig, QueryStatistics, Rows};
+use loadbay_schema::{Arrangement, Error, Reason, Result, TableRef};
 use loadbay_sql::{Answer, Catalog, Engine, QueryContext, TableData};
 use loadbay_store::Work;
 
@@ -24,12 +24,17 @@ pub(crate) fn run(
     accepted: Accepted,
 ) -> Result<Job> {
     let context = context(&job, config)?;
+    let arrangement = config.arrangement()?;
     let destination = config.destination_table.as_ref().map(|table| Destination {
+        arrangement: arrangement.clone(),
         schema_updates: &config.schema_update_options,
         ..Destination::new(table, config.create_disposition, config.write_disposition)
     });
     match &destination {
         Some(destination) => drop(destination.settle(warehouse, &mut job)?),
+        None if arrangement != Arrangement::default() => {
+            return Err(Error::invalid("Partitioning and clustering need a destinationTable"));
+        }
         None if config.schema_update_options.is_empty() => {}
         None => return Err(Error::invalid("schemaUpdateOptions need a destinationTable")),
     }
@@ -46,13 +51,16 @@ pub(crate) fn run(
     // Planning finds the job's location, which the caller needs to ask for it again.
     let answer = plan(warehouse, &run.work, &mut run.job, config, &context);
     let result = answer.and_then(|answer| match destination {
-        Some(destination) => write_to_destination(&mut run, answer, &destination, accepted),
+        Some(destination) => {
+            write_to_destination(warehouse, &mut run, answer, &destination, accepted)
+        }
         None => keep_result(warehouse, &mut run, answer, accepted),
     });
     Ok(run.finish(result))
 }
 
 fn write_to_destination(
+    warehouse: &Warehouse,
     run: &mut Run,
     answer: Answer,
     destination: &Destination,
@@ -61,9 +69,10 @@ fn write_to_destination(
     accepted(&run.job);
     let schema = answer.schema.clone();
     schema.validate()?;
-    run.work.read(|catalog| destination.foresee(catalog, &run.job, Some(&schema)))?;
+    let placement = destination.placement(warehouse, &run.job, Some(&schema))?;
     run.wait_for_turn(answer.bytes_processed)?;
     let files = rows::write(&run.work, &schema, batches(run, answer))?;
+    let files = run.place(&placement, &schema, files, &Progress::default())?;
     run.commit(|commit, job| {
         commit.append(&mut destination.prepare(commit, job, &schema)?, &schema, &files)
     })
@@ -196,7 +205,13 @@ impl Catalog for Tables<'_> {
         if !seen.contains(reference) {
             seen.push(reference.clone());
         }
-        Ok(TableData { files, schema: table.schema })
+        let source = crate::external::source(self.warehouse, self.work, &table)?;
+        Ok(TableData {
+            files,
+            source,
+            schema: table.schema,
+            arrangement: table.options.arrangement,
+        })
     }
 }
 

@@ -22,7 +22,7 @@ use parquet::errors::ParquetError;
 
 use crate::results;
 
-type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
+pub(crate) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
 
 /// This starts no work, and so writes nothing: a table's files outlive it by days.
 pub(crate) fn list(
@@ -37,6 +37,7 @@ pub(crate) fn list(
             return results::read_small(result, wanted);
         }
         let table = catalog.table(reference)?;
+        crate::external::refuse(&table)?;
         let arrow = table.schema.arrow();
         let batches = overlapping(catalog.table_files(&table)?, |file| file.file.rows, wanted)
             .flat_map(move |(file, rows)| read_file(file, rows, Arc::clone(&arrow)));
@@ -73,7 +74,7 @@ pub(crate) fn overlapping<T>(
     })
 }
 
-fn read_file(file: TableFile, rows: Range<u64>, schema: SchemaRef) -> Batches {
+pub(crate) fn read_file(file: TableFile, rows: Range<u64>, schema: SchemaRef) -> Batches {
     let reader = match open(&file, rows, &schema) {
         Ok(reader) => reader,
         Err(cause) => return Box::new(iter::once(Err(unreadable(&file.file.path, &cause)))),

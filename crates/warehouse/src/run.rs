@@ -5,9 +5,10 @@ use std::thread;
 use std::time::Duration;
 
 use loadbay_api::{Job, JobState, Progress};
-use loadbay_schema::{Error, Reason, Result};
+use loadbay_schema::{Arrangement, Error, Reason, Result, Schema, StoredFile};
 use loadbay_store::{Commit, NewJob, Store, Work};
 
+use crate::partitions::Placement;
 use crate::queue::Ticket;
 use crate::{Warehouse, jobs};
 
@@ -100,6 +101,23 @@ impl<'a> Run<'a> {
             drop(running);
             (value, watcher.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })
+    }
+
+    /// Puts the job's files in their partitions and order, unless it is stopped meanwhile.
+    pub(crate) fn place(
+        &self,
+        placement: &Placement,
+        schema: &Schema,
+        files: Vec<StoredFile>,
+        progress: &Progress,
+    ) -> Result<Vec<StoredFile>> {
+        if placement.arrangement == Arrangement::default() {
+            return Ok(files);
+        }
+        let check = || if progress.is_cancelled() { Err(Error::cancelled()) } else { Ok(()) };
+        let (placed, watched) =
+            self.watch(progress, || placement.place(&self.work, schema, files, &check));
+        watched.and(placed)
     }
 
     fn show_progress(&self, progress: &Progress) -> Result<()> {

@@ -7,6 +7,7 @@ use std::{iter, mem};
 use loadbay_load::JsonDecoder;
 use loadbay_schema::{Error, Reason, Result, TableRef};
 
+use crate::partitions::Placement;
 use crate::{Warehouse, results, rows, schema_change};
 
 const MAX_ROWS: usize = 50_000;
@@ -39,13 +40,16 @@ impl Warehouse {
         check(streamed)?;
         results::refuse_change(&reference.dataset())?;
         let table = self.store.read(|catalog| catalog.table(reference))?;
+        crate::external::refuse(&table)?;
         if table.schema.fields.is_empty() {
             return Err(Error::invalid("The destination table has no schema."));
         }
 
-        let mut decoder =
-            JsonDecoder::new(&table.schema, options.ignore_unknown_values, self.exact)?;
         let (mut new_ids, mut faults, now) = (HashSet::new(), Vec::new(), self.store.now());
+        let placement =
+            Placement::new(table.options.arrangement, table.partition, now, self.exact)?;
+        let (ignores_unknown, expired) = (options.ignore_unknown_values, placement.expired_keys());
+        let mut decoder = JsonDecoder::new(&table.schema, ignores_unknown, self.exact, expired)?;
         for row in streamed {
             // A table that is made again under the same name has taken no rows yet.
             let id = row.insert_id.as_ref().map(|id| format!("{reference}/{}/{id}", table.created));
@@ -69,6 +73,7 @@ impl Warehouse {
         if decoder.rows() > 0 {
             let work = self.store.start_writing(None)?;
             let files = rows::write(&work, &table.schema, iter::once(decoder.take_batch()))?;
+            let files = placement.place(&work, &table.schema, files, &|| Ok(()))?;
             work.commit(|commit| {
                 // The table may have changed while the rows were read.
                 let mut latest = commit.table(reference)?;

@@ -2,7 +2,7 @@ use loadbay_api::{Table, TablePatch};
 use loadbay_schema::{Result, TableRef, names};
 use loadbay_store::{Catalog, Commit, Store, TableOptions};
 
-use crate::{Warehouse, checks, datasets, results, schema_change};
+use crate::{Warehouse, checks, datasets, external, partitions, results, schema_change};
 
 pub(crate) fn check_reference(reference: &TableRef) -> Result<()> {
     datasets::check_reference(&reference.dataset())?;
@@ -49,8 +49,10 @@ impl Warehouse {
         results::refuse_change(&reference.dataset())?;
         self.store.write(|commit| {
             let mut table = commit.table(reference)?;
-            let changed = change(describe(commit, table.clone())?)?;
+            let mut changed = change(describe(commit, table.clone())?)?;
+            external::check_change(self, &table, &mut changed)?;
             let options = options(&changed, commit.now())?;
+            partitions::check_change(&table, &options.arrangement)?;
             if let Some(schema) = changed.schema.filter(|schema| *schema != table.schema) {
                 schema.validate()?;
                 schema_change::check_patch(&table, &schema)?;
@@ -67,6 +69,9 @@ pub(crate) fn patched(table: Table, patch: TablePatch) -> Table {
         description: patch.description.or(table.description),
         schema: patch.schema,
         expiration_time: patch.expiration_time.unwrap_or(table.expiration_time),
+        time_partitioning: patch.time_partitioning.or(table.time_partitioning),
+        clustering: patch.clustering.or(table.clustering),
+        require_partition_filter: patch.require_partition_filter.or(table.require_partition_filter),
         ..table
     }
 }
@@ -76,24 +81,32 @@ fn options(table: &Table, now: i64) -> Result<TableOptions> {
         description: checks::description(table.description.as_deref())?,
         friendly_name: checks::friendly_name(table.friendly_name.as_deref())?,
         labels: checks::labels(&table.labels)?,
+        arrangement: table.arrangement()?,
+        external: external::record(table)?,
         expires: checks::expiration(table.expiration_time, now)?,
     })
 }
 
 pub(crate) fn describe(catalog: &Catalog, table: loadbay_store::Table) -> Result<Table> {
     let size = catalog.table_size(&table)?;
+    // Only a query can tell how much an external table holds.
+    let is_stored = table.options.external.is_none();
+    let partitions = table.partitioning().map(|_| catalog.partition_count(&table)).transpose()?;
     Ok(Table {
+        external_data_configuration: external::config(&table)?,
         table_reference: table.reference,
         description: table.options.description,
         friendly_name: table.options.friendly_name,
         labels: table.options.labels,
         schema: Some(table.schema).filter(|schema| !schema.fields.is_empty()),
-        num_rows: Some(size.rows),
-        num_bytes: Some(size.logical_bytes),
-        num_total_physical_bytes: Some(size.file_bytes),
+        num_rows: is_stored.then_some(size.rows),
+        num_bytes: is_stored.then_some(size.logical_bytes),
+        num_total_physical_bytes: is_stored.then_some(size.file_bytes),
         creation_time: Some(table.created),
         last_modified_time: Some(table.modified),
         expiration_time: table.options.expires,
         location: Some(table.location),
+        num_partitions: partitions,
+        ..Table::arranged(table.options.arrangement)
     })
 }

@@ -21,7 +21,7 @@ pub(super) fn convert(
     let field = &target.plan.field;
     let point = target.plan.spelling.unwrap_or_default().mark.byte();
     let standard = target.parser.reads_standard_form();
-    match (field.ty, values) {
+    match (field.ty, &mut *values) {
         (_, Values::Bool(values)) => dispatch!(level, _ => bools(lanes, limits.bool_words, values)),
         (_, Values::Float(values)) => {
             dispatch!(level, _ => float::plain(lanes, point, limits, values));
@@ -60,6 +60,12 @@ pub(super) fn convert(
             values.resize(lanes.spans.len());
             lanes.undecided.extend(0..lanes.spans.len() as u32);
         }
+    }
+    if let (Some(expired), Values::Int(keys)) = (&target.expired, values) {
+        let found = (0..).zip(&*keys).filter(|(_, key)| expired.contains(key));
+        lanes.undecided.extend(found.map(|(index, _)| index));
+        lanes.undecided.sort_unstable();
+        lanes.undecided.dedup();
     }
 }
 

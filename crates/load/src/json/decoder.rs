@@ -9,7 +9,7 @@ use arrow::datatypes::DataType;
 use arrow::error::ArrowError;
 use loadbay_csv::{Batch, Column, Heap, Values};
 use loadbay_schema::text::{FormatOptions, LoadFormats, shown};
-use loadbay_schema::{Error, Field, Mode, Result, Schema, Type};
+use loadbay_schema::{Error, ExpiredKeys, Field, Mode, Result, Schema, Type};
 
 use super::keys::Keys;
 use super::leaf::Leaf;
@@ -17,8 +17,11 @@ use super::lexer::{Fault, Kind, Lexer, Parsed};
 use crate::members::Matching;
 use crate::{BatchWriter, arrays};
 
+/// An empty object stands for a NULL in each member, so a row's bytes do not bound its memory.
+const MAX_ROW_VALUES: usize = 50_000_000;
+
 #[derive(Debug, Clone, Default)]
-pub(super) struct Options {
+pub(crate) struct Options {
     pub(super) formats: LoadFormats,
     pub(super) ignore_unknown_values: bool,
     /// The first of an object's equal keys wins.
@@ -28,6 +31,8 @@ pub(super) struct Options {
     /// A string for a JSON column holds JSON text, instead of being a JSON string.
     pub(super) quoted_json: bool,
     pub(super) matching: Matching,
+    /// A row whose partition has expired is a bad row.
+    pub(crate) expired: Option<ExpiredKeys>,
 }
 
 /// Turns JSON objects into rows of a schema.
@@ -35,6 +40,8 @@ pub struct JsonDecoder {
     schema: Schema,
     root: Record,
     rows: usize,
+    /// How many values the rows have, NULLs included.
+    values: usize,
     shared: Shared,
 }
 
@@ -53,18 +60,26 @@ pub(super) struct Shared {
     pub(super) options: Options,
     pub(super) heap: Heap,
     pub(super) scratch: String,
+    /// How many values the row that is being read has so far, besides plain elements of arrays.
+    row_values: usize,
 }
 
 impl JsonDecoder {
     /// A decoder for streamed rows, in which a JSON column's value is a string of JSON text.
     /// With `exact`, values change wherever BigQuery changes them.
-    pub fn new(schema: &Schema, ignore_unknown_values: bool, exact: bool) -> Result<Self> {
+    pub fn new(
+        schema: &Schema,
+        ignore_unknown_values: bool,
+        exact: bool,
+        expired: Option<ExpiredKeys>,
+    ) -> Result<Self> {
         let formats = LoadFormats::new(FormatOptions { exact, ..FormatOptions::default() })?;
         let options = Options {
             formats,
             ignore_unknown_values,
             exact,
             quoted_json: true,
+            expired,
             ..Options::default()
         };
         Ok(Self::with_options(schema, options))
@@ -72,16 +87,19 @@ impl JsonDecoder {
 
     pub(super) fn with_options(schema: &Schema, options: Options) -> Self {
         let root = Record::new(&schema.fields, "", &options);
-        let shared = Shared { options, heap: Heap::default(), scratch: String::new() };
-        Self { schema: schema.clone(), root, rows: 0, shared }
+        let shared =
+            Shared { options, heap: Heap::default(), scratch: String::new(), row_values: 0 };
+        Self { schema: schema.clone(), root, rows: 0, values: 0, shared }
     }
 
     /// Adds the row that `text` holds, or nothing.
     pub fn push(&mut self, text: &str) -> Result<(), BadRow> {
+        self.shared.row_values = 0;
         let (mut lexer, heap_len) = (Lexer::new(text), self.shared.heap.len());
         let Err(Fault(fault)) = lexer.row(|it| self.root.read(it, self.rows, &mut self.shared))
         else {
             self.rows += 1;
+            self.values += self.shared.row_values;
             return Ok(());
         };
         self.root.truncate(self.rows);
@@ -92,6 +110,10 @@ impl JsonDecoder {
     /// How many rows have been added and not yet taken.
     pub fn rows(&self) -> usize {
         self.rows
+    }
+
+    pub(super) fn values(&self) -> usize {
+        self.values
     }
 
     /// The rows that were added since the last call.
@@ -118,7 +140,7 @@ impl JsonDecoder {
     }
 
     fn clear(&mut self) {
-        self.rows = 0;
+        (self.rows, self.values) = (0, 0);
         self.root.truncate(0);
         self.shared.heap.clear();
     }
@@ -130,6 +152,8 @@ struct Record {
     prefix: String,
     members: Vec<Node>,
     keys: Keys,
+    /// How many values an object makes, outside its arrays.
+    width: usize,
 }
 
 /// The values of one field.
@@ -166,12 +190,24 @@ impl Record {
                 content,
             }
         };
-        let members = fields.iter().map(node).collect();
-        Self { prefix: prefix.into(), members, keys: Keys::new(fields, options.matching) }
+        let members = Vec::from_iter(fields.iter().map(node));
+        let width = |node: &Node| match &node.content {
+            Content::Record(record) if node.mode != Mode::Repeated => 1 + record.width,
+            _ => 1,
+        };
+        let width = members.iter().map(width).sum();
+        Self { prefix: prefix.into(), members, keys: Keys::new(fields, options.matching), width }
     }
 
     /// Reads an object into members that hold `rows` rows so far.
     fn read(&mut self, lexer: &mut Lexer<'_>, rows: usize, shared: &mut Shared) -> Parsed {
+        shared.row_values += self.width;
+        if shared.row_values > MAX_ROW_VALUES {
+            return Err(Fault::new(
+                None,
+                format!("The row has more than {MAX_ROW_VALUES} values."),
+            ));
+        }
         let (mut previous, mut found) = (None, 0);
         lexer.object(
             #[inline(always)]

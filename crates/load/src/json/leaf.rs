@@ -1,11 +1,13 @@
 //! One JSON value as a value of its column.
 
+use std::ops::Range;
+
 use loadbay_csv::Values;
 use loadbay_csv::bigquery::parse_detected;
 use loadbay_schema::text::{
     DecimalMark, FieldParser, SpelledNumber, Value, cast_from_string, shown,
 };
-use loadbay_schema::{Field, Type};
+use loadbay_schema::{ExpiredKeys, Field, Type};
 
 use super::decoder::{Options, Shared};
 use super::lexer::{Fault, Kind, Lexer, Parsed};
@@ -16,12 +18,22 @@ pub(super) struct Leaf {
     parser: FieldParser,
     /// Whether the column has no parameter or format to apply.
     is_plain: bool,
+    /// The values whose partitions have expired.
+    expired: Option<Range<i64>>,
 }
 
 impl Leaf {
     pub(super) fn new(field: &Field, path: &str, options: &Options) -> Self {
         let parser = FieldParser::new(field, &options.formats);
-        Self { path: path.into(), ty: field.ty, is_plain: parser.reads_standard_form(), parser }
+        let keys = options.expired.as_ref().filter(|_| path == field.name);
+        let expired = keys.and_then(|keys| keys.in_column(field));
+        Self {
+            path: path.into(),
+            ty: field.ty,
+            is_plain: parser.reads_standard_form(),
+            parser,
+            expired,
+        }
     }
 
     /// Whether a value of this kind may be one of the column's.
@@ -43,7 +55,7 @@ impl Leaf {
         values: &mut Values,
         shared: &mut Shared,
     ) -> Parsed {
-        let Shared { options, heap, scratch } = shared;
+        let Shared { options, heap, scratch, .. } = shared;
         let text = match kind {
             Kind::String if self.ty != Type::Json || options.quoted_json => {
                 lexer.scalar(kind, scratch)?
@@ -58,6 +70,13 @@ impl Leaf {
             }
             (Values::Int(values), Type::Int64, _) if let Ok(value) = text.parse() => {
                 values.push(value);
+                return Ok(());
+            }
+            (Values::Numeric(values), ..)
+                if self.is_plain
+                    && let Some(units) = short_numeric(text) =>
+            {
+                values.push(units);
                 return Ok(());
             }
             (Values::Bool(values), _, Kind::Bool) => {
@@ -78,6 +97,9 @@ impl Leaf {
         };
         match (values, value.map_err(|detail| self.fault(detail, text))?) {
             (Values::Bool(values), Value::Bool(value)) => values.push(value),
+            (_, Value::Int(key)) if self.expired.as_ref().is_some_and(|it| it.contains(&key)) => {
+                return Err(self.fault(ExpiredKeys::DETAIL.into(), text));
+            }
             (Values::Int(values), Value::Int(value)) => values.push(value),
             (Values::Float(values), Value::Float(value)) => values.push(value),
             (Values::Numeric(values), Value::Numeric(value)) => values.push(value),
@@ -121,6 +143,24 @@ impl Leaf {
 
 /// What the parser says when BigQuery's CSV reader gives no reason.
 const UNABLE_TO_PARSE: &str = "Unable to parse";
+
+/// Reads a NUMERIC such as `-12.50` without the parser's wide arithmetic, or leaves it.
+#[inline(always)]
+fn short_numeric(text: &str) -> Option<i128> {
+    let unsigned = Some(text.strip_prefix('-').unwrap_or(text)).filter(|it| it.len() <= 18)?;
+    let (mut digits, mut point) = (0, None);
+    for (at, byte) in unsigned.bytes().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
+            b'.' if point.is_none() && at > 0 => point = Some(at),
+            _ => return None,
+        }
+    }
+    let last = unsigned.len().checked_sub(1)?;
+    let scale = last - point.unwrap_or(last);
+    let units = i128::from(digits) * i128::from(10_u32.pow(9_u32.checked_sub(scale as u32)?));
+    Some(if unsigned.len() < text.len() { -units } else { units })
+}
 
 /// Reads a number such as `5.0` or `1e3`.
 fn whole_number(text: &str) -> Result<Value<'static>, String> {

@@ -34,7 +34,7 @@ pub(crate) struct JsonLoad {
     map: Option<CharacterMap>,
     encoding: Option<Encoding>,
     max_bad_records: u64,
-    options: Options,
+    pub(crate) options: Options,
 }
 
 impl JsonLoad {
@@ -60,6 +60,7 @@ impl JsonLoad {
             exact,
             sampled: exact && detects,
             quoted_json: false,
+            expired: None,
             matching: if is_loose { Matching::Loose(map) } else { Matching::Own },
         };
         let (encoding, max_bad_records) = (options::encoding(config)?, config.max_bad_records);

@@ -32,7 +32,7 @@ fn take(decoder: &mut JsonDecoder, schema: &Schema) -> Vec<Value> {
 #[test]
 fn a_bad_row_is_named_and_leaves_nothing_behind() {
     let schema = people();
-    let mut decoder = JsonDecoder::new(&schema, false, false).unwrap();
+    let mut decoder = JsonDecoder::new(&schema, false, false, None).unwrap();
     let start = r#"{"tags":["x"],"home":{"city":"Oslo","pets":[{"kind":"cat"}"#;
     let cases = [
         (r#",{"born":null}]},"id":1}"#, "Missing required field: home.pets.kind."),
@@ -72,7 +72,7 @@ fn a_bad_row_is_named_and_leaves_nothing_behind() {
 #[test]
 fn streamed_rows_give_json_as_text() {
     let schema = Schema::parse_inline("j:JSON,r:RANGE<DATE>").unwrap();
-    let mut decoder = JsonDecoder::new(&schema, false, false).unwrap();
+    let mut decoder = JsonDecoder::new(&schema, false, false, None).unwrap();
     decoder.push(r#"{"j":"{\"b\": 1, \"a\": 2}","r":{"end":"2020-01-02"}}"#).unwrap();
     decoder.push(r#"{"j":null}"#).unwrap();
     let first = json!({"j": r#"{"a":2,"b":1}"#, "r": "[UNBOUNDED, 2020-01-02)"});
@@ -80,8 +80,21 @@ fn streamed_rows_give_json_as_text() {
 }
 
 #[test]
+fn numerics_keep_their_digits() {
+    let schema = Schema::parse_inline("n:NUMERIC").unwrap();
+    let mut decoder = JsonDecoder::new(&schema, false, false, None).unwrap();
+    for text in ["0", "-12.5", "0.000000001", "999999999999999999", "-1234567890123456789.25"] {
+        decoder.push(&format!(r#"{{"n":{text}}}"#)).unwrap();
+        assert_eq!(take(&mut decoder, &schema), [json!({"n": text})]);
+    }
+    for text in ["", "-", ".", "1.2.3", "--1", "0.0000000001"] {
+        assert!(decoder.push(&format!(r#"{{"n":"{text}"}}"#)).is_err(), "{text}");
+    }
+}
+
+#[test]
 fn deep_nesting_is_a_bad_row() {
-    let mut decoder = JsonDecoder::new(&people(), true, false).unwrap();
+    let mut decoder = JsonDecoder::new(&people(), true, false, None).unwrap();
     let fault = decoder.push(&format!(r#"{{"x":{}"#, "[".repeat(1_000_000))).unwrap_err();
     assert_eq!(fault.message, "Max nesting of 500 has been exceeded.");
 }
@@ -89,7 +102,7 @@ fn deep_nesting_is_a_bad_row() {
 #[test]
 fn rows_are_read_as_serde_json_reads_them() {
     let schema = Schema::parse_inline("s").unwrap();
-    let mut decoder = JsonDecoder::new(&schema, true, false).unwrap();
+    let mut decoder = JsonDecoder::new(&schema, true, false, None).unwrap();
     let in_text = [
         "a", "é", "😀", "12345678", "\"", "\\", "\\n", "\\\"", "\\u00e9", "\\ud83d", "\\ude00",
         "\\u12", "\t", "\x7f",

@@ -87,7 +87,7 @@ impl<'a> BatchWriter<'a> {
 }
 
 /// The size that BigQuery would report and bill.
-pub(super) fn logical_bytes(array: &dyn Array, field: &Field) -> u64 {
+pub(crate) fn logical_bytes(array: &dyn Array, field: &Field) -> u64 {
     let elements = (field.mode == Mode::Repeated).then(|| arrays::elements(array));
     let array = elements.as_deref().unwrap_or(array);
     let values = (array.len() - array.null_count()) as u64;
@@ -126,7 +126,7 @@ mod tests {
         let flat = "n:INTEGER,s:STRING,g:GEOGRAPHY";
         for columns in [flat, &format!("{flat},list:DATE:REPEATED")] {
             let schema = Schema::parse_inline(columns).unwrap();
-            let mut decoder = JsonDecoder::new(&schema, true, false).unwrap();
+            let mut decoder = JsonDecoder::new(&schema, true, false, None).unwrap();
             decoder.push(r#"{"n":99,"s":"sliced away","list":["2000-01-01"]}"#).unwrap();
             decoder.push(r#"{"n":7,"s":"abc","g":"LINESTRING(0 0, 1 1)"}"#).unwrap();
             decoder.push(r#"{"n":-2,"list":["2020-01-01","2020-01-02"]}"#).unwrap();

@@ -2,7 +2,9 @@ use loadbay_api::{Dataset, Table};
 use loadbay_schema::{DatasetRef, Reason, Result, TableRef};
 
 use super::{expiration_time, milliseconds};
-use crate::args::{SchemaTableFlags, examples, read_schema, refuse_flags};
+use crate::args::{
+    ExternalFlags, PartitionFlags, SchemaTableFlags, examples, read_schema, refuse_flags,
+};
 use crate::context::{Context, Resource, ResourceArgs};
 use crate::failure::{Failure, Outcome};
 use crate::output::Describe;
@@ -13,6 +15,7 @@ use crate::terminal;
     "loadbay mk hr",
     "loadbay mk --location=us-central1 --default_table_expiration=86400 scratch",
     "loadbay mk hr.staff id:INTEGER,name:STRING,hired:DATE",
+    "loadbay mk --external_table_definition='CSV=gs://hr/staff-*.csv' hr.live",
 ]))]
 pub(crate) struct Mk {
     #[command(flatten)]
@@ -33,6 +36,9 @@ pub(crate) struct Mk {
     /// How long new tables live; at least 3600
     #[arg(long, value_name = "SECONDS", help_heading = "Datasets")]
     default_table_expiration: Option<u32>,
+    /// How long the partitions of new tables live
+    #[arg(long, value_name = "SECONDS", help_heading = "Datasets")]
+    default_partition_expiration: Option<u32>,
 
     /// The same as the SCHEMA argument
     #[arg(long, help_heading = "Tables")]
@@ -42,6 +48,10 @@ pub(crate) struct Mk {
     /// How long the table lives [default: as its dataset says]
     #[arg(long, value_name = "SECONDS", help_heading = "Tables", value_parser = clap::value_parser!(u32).range(1..))]
     expiration: Option<u32>,
+    #[command(flatten)]
+    external: ExternalFlags,
+    #[command(flatten)]
+    partitions: PartitionFlags,
 }
 
 impl Mk {
@@ -56,14 +66,21 @@ impl Mk {
     fn make_dataset(&self, context: &Context, dataset_reference: DatasetRef) -> Outcome {
         refuse_flags(
             "a dataset",
-            &[("--schema", self.schema.is_some()), ("--expiration", self.expiration.is_some())],
+            &[
+                ("--schema", self.schema.is_some()),
+                ("--expiration", self.expiration.is_some()),
+                ("partitioning or clustering", self.partitions.is_given()),
+            ],
         )?;
+        let is_external = self.external.config(&self.schema_table)?.is_some();
+        refuse_flags("a dataset", &[("--external_table_definition", is_external)])?;
         let what = format!("dataset {}", context.short(&dataset_reference));
         let made = context.backend()?.insert_dataset(&Dataset {
             dataset_reference,
             description: self.description.clone(),
             location: self.location.clone(),
             default_table_expiration_ms: self.default_table_expiration.map(milliseconds),
+            default_partition_expiration_ms: self.default_partition_expiration.map(milliseconds),
             ..Dataset::default()
         });
         self.report(context, &what, made)
@@ -75,6 +92,7 @@ impl Mk {
             &[
                 ("--location", self.location.is_some()),
                 ("--default_table_expiration", self.default_table_expiration.is_some()),
+                ("--default_partition_expiration", self.default_partition_expiration.is_some()),
             ],
         )?;
         let what = format!("table {}", context.short(&table_reference));
@@ -88,10 +106,11 @@ impl Mk {
                 .map(|text| read_schema(text, &self.schema_table))
                 .transpose()?,
             expiration_time: self.expiration.and_then(expiration_time),
-            ..Table::default()
+            external_data_configuration: self.external.config(&self.schema_table)?,
+            ..self.partitions.to_table(None)
         });
         match made {
-            Err(error) if error.reason == Reason::NotFound => {
+            Err(error) if error.message.starts_with("Not found: Dataset") => {
                 Err(Failure::new(error).hint(format!("`loadbay mk {dataset}` creates it")))
             }
             made => self.report(context, &what, made),

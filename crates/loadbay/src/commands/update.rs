@@ -1,7 +1,7 @@
 use loadbay_api::{DatasetPatch, TablePatch};
 
 use super::{expiration_time, milliseconds};
-use crate::args::{SchemaTableFlags, examples, read_schema, refuse_flags};
+use crate::args::{PartitionFlags, SchemaTableFlags, examples, read_schema, refuse_flags};
 use crate::context::{Context, Resource, ResourceArgs};
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
@@ -25,6 +25,9 @@ pub(crate) struct Update {
     /// How long new tables live; at least 3600, or 0 for ever
     #[arg(long, value_name = "SECONDS", help_heading = "Datasets")]
     default_table_expiration: Option<u32>,
+    /// How long the partitions of new tables live, or 0 for ever
+    #[arg(long, value_name = "SECONDS", help_heading = "Datasets")]
+    default_partition_expiration: Option<u32>,
 
     /// The same as the SCHEMA argument
     #[arg(long, help_heading = "Tables")]
@@ -34,6 +37,8 @@ pub(crate) struct Update {
     /// How long the table lives from now, or 0 for ever
     #[arg(long, value_name = "SECONDS", help_heading = "Tables")]
     expiration: Option<u32>,
+    #[command(flatten)]
+    partitions: PartitionFlags,
 }
 
 impl Update {
@@ -46,23 +51,44 @@ impl Update {
             schema,
             schema_table,
             expiration,
+            default_partition_expiration,
+            partitions,
         } = self;
         let schema = schema.or(columns);
         match context.resource(&resource)? {
             Resource::Dataset(dataset) => {
-                let flags =
-                    [("--schema", schema.is_some()), ("--expiration", expiration.is_some())];
+                let flags = [
+                    ("--schema", schema.is_some()),
+                    ("--expiration", expiration.is_some()),
+                    ("partitioning or clustering", partitions.is_given()),
+                ];
                 refuse_flags("a dataset", &flags)?;
                 let default_table_expiration_ms = default_table_expiration.map(milliseconds);
-                let patch = DatasetPatch { description, default_table_expiration_ms };
+                let patch = DatasetPatch {
+                    description,
+                    default_table_expiration_ms,
+                    default_partition_expiration_ms: default_partition_expiration.map(milliseconds),
+                };
                 refuse_empty(&patch, "`--description` or `--default_table_expiration`")?;
                 let updated = context.backend()?.patch_dataset(&dataset, &patch)?;
                 terminal::done("Updated", format_args!("dataset {}", context.short(&dataset)));
                 context.format.echo(&updated)
             }
             Resource::Table(table) => {
-                let flags = [("--default_table_expiration", default_table_expiration.is_some())];
+                let flags = [
+                    ("--default_table_expiration", default_table_expiration.is_some()),
+                    ("--default_partition_expiration", default_partition_expiration.is_some()),
+                ];
                 refuse_flags("a table", &flags)?;
+                let mut stated = partitions.to_table(None);
+                refuse_flags(
+                    "an existing table",
+                    &[("--range_partitioning", stated.range_partitioning.is_some())],
+                )?;
+                if stated.time_partitioning.is_some() {
+                    stated = partitions
+                        .to_table(context.backend()?.get_table(&table)?.time_partitioning);
+                }
                 let patch = TablePatch {
                     description,
                     schema: schema
@@ -70,6 +96,9 @@ impl Update {
                         .map(|text| read_schema(text, &schema_table))
                         .transpose()?,
                     expiration_time: expiration.map(expiration_time),
+                    time_partitioning: stated.time_partitioning,
+                    clustering: stated.clustering,
+                    require_partition_filter: stated.require_partition_filter,
                 };
                 refuse_empty(&patch, "a schema, `--description` or `--expiration`")?;
                 let updated = context.backend()?.patch_table(&table, &patch)?;

@@ -1,6 +1,6 @@
 //! What `ls` and `show` say about each kind of thing.
 
-use loadbay_api::{Bucket, Dataset, Job, JobState, Table};
+use loadbay_api::{Bucket, Dataset, ExternalConfig, Job, JobState, RangePartitioning, Table};
 use loadbay_schema::Field;
 use serde::Serialize;
 
@@ -42,6 +42,9 @@ impl Describe for Dataset {
             Property::listed("Table expiration", |d| {
                 Cell::maybe(d.default_table_expiration_ms, Cell::Duration)
             }),
+            Property::detail("Partition expiration", |d| {
+                Cell::maybe(d.default_partition_expiration_ms, Cell::Duration)
+            }),
             Property::listed("Created", |d| Cell::maybe(d.creation_time, Cell::Time)),
             Property::detail("Modified", |d| Cell::maybe(d.last_modified_time, Cell::Time)),
         ]
@@ -56,6 +59,15 @@ impl Describe for Table {
             Property::detail("Description", |t| text(&t.description)),
             Property::listed("Rows", |t| Cell::maybe(t.num_rows, Cell::Count)),
             Property::listed("Size", |t| Cell::maybe(t.num_bytes, Cell::Bytes)),
+            Property::detail("Source format", |t| {
+                let format =
+                    |it: &ExternalConfig| Cell::text(&it.source_format.as_deref().unwrap_or("CSV"));
+                Cell::maybe(t.external_data_configuration.as_ref(), format)
+            }),
+            Property::detail("Source URIs", |t| {
+                let uris = |it: &ExternalConfig| Cell::Text(it.source_uris.join(","));
+                Cell::maybe(t.external_data_configuration.as_ref(), uris)
+            }),
             Property::detail("Stored size", |t| {
                 Cell::maybe(t.num_total_physical_bytes, Cell::Bytes)
             }),
@@ -63,8 +75,36 @@ impl Describe for Table {
             Property::detail("Created", |t| Cell::maybe(t.creation_time, Cell::Time)),
             Property::listed("Modified", |t| Cell::maybe(t.last_modified_time, Cell::Time)),
             Property::listed("Expires", |t| Cell::maybe(t.expiration_time, Cell::Time)),
+            Property::detail("Partitioned by", |t| Cell::maybe(partitioning(t), Cell::Text)),
+            Property::detail("Partitions", |t| Cell::maybe(t.num_partitions, Cell::Count)),
+            Property::detail("Partition expiration", |t| {
+                Cell::maybe(
+                    t.time_partitioning.as_ref().and_then(|it| it.expiration_ms),
+                    Cell::Duration,
+                )
+            }),
+            Property::detail("Partition filter", |t| {
+                Cell::maybe(t.require_partition_filter.filter(|&it| it), |_| {
+                    Cell::text(&"required")
+                })
+            }),
+            Property::detail("Clustered by", |t| {
+                Cell::maybe(t.clustering.as_ref(), |it| Cell::Text(it.fields.join(", ")))
+            }),
         ]
     }
+}
+
+fn partitioning(table: &Table) -> Option<String> {
+    if let Some(RangePartitioning { field, range }) = &table.range_partitioning {
+        return Some(format!(
+            "{field}, from {} to {} by {}",
+            range.start, range.end, range.interval
+        ));
+    }
+    let by_time = table.time_partitioning.as_ref()?;
+    let field = by_time.field.as_deref().unwrap_or("_PARTITIONTIME");
+    Some(format!("{field}, by {}", by_time.period.name()))
 }
 
 impl Describe for Field {
@@ -103,6 +143,11 @@ impl Describe for Job {
             Property::detail("Sources", |j| {
                 let load = j.configuration.load.as_ref().filter(|l| !l.source_uris.is_empty());
                 Cell::maybe(load, |l| Cell::Text(l.source_uris.join(",")))
+            }),
+            Property::detail("Destinations", |j| {
+                Cell::maybe(j.configuration.extract.as_ref(), |e| {
+                    Cell::Text(e.destination_uris.join(","))
+                })
             }),
             Property::listed("Table", |j| {
                 Cell::maybe(j.configuration.load.as_ref(), |l| Cell::text(&l.destination_table))

@@ -50,7 +50,7 @@ fn wrong_usage_exits_with_2_and_names_the_mistake() {
         ("", "Usage:"),
         ("lod d.t a.csv", "'lod'"),
         ("load d.t", "<SOURCE>"),
-        ("load --clustering_fields=a d.t employees.csv", "--clustering_fields"),
+        ("load --destination_kms_key=a d.t employees.csv", "--destination_kms_key"),
         ("load --skip_leading_rows=-1 d.t employees.csv", "--skip_leading_rows"),
         ("load --replace=maybe d.t employees.csv", "maybe"),
         ("load --replace --replace_data d.t employees.csv", "only one of"),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use datafusion::catalog::TableProvider;
 use datafusion::common::{Column, TableReference};
 use datafusion::datasource::provider_as_source;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder};
@@ -12,7 +13,7 @@ use sqlparser::tokenizer::Location;
 use super::Binder;
 use super::scope::{Named, Scope, Table};
 use crate::error::{error_at, from_datafusion, unsupported};
-use crate::scan::StoredTable;
+use crate::scan::{SourcedTable, StoredTable};
 use crate::typed::Typed;
 
 impl Binder<'_> {
@@ -101,16 +102,33 @@ impl Binder<'_> {
     fn scan(&self, table: &TableRef, alias: &str) -> Result<(LogicalPlan, Scope)> {
         let data = self.catalog.table(table)?;
         let fields = data.schema.fields.clone();
-        let stored = Arc::new(StoredTable::new(data));
+        let (provider, pseudo_columns): (Arc<dyn TableProvider>, _) = match data.source {
+            Some(source) => {
+                let sourced = SourcedTable::new(fields.clone(), source).map_err(from_datafusion)?;
+                let pseudo_columns = sourced.fields[fields.len()..].to_vec();
+                (Arc::new(sourced), pseudo_columns)
+            }
+            None => {
+                let stored = StoredTable::new(table, data);
+                let pseudo_columns = stored.pseudo_columns().to_vec();
+                (Arc::new(stored), pseudo_columns)
+            }
+        };
+        let stored = provider.downcast_ref::<StoredTable>();
         let qualifier = TableReference::bare(self.fresh_name());
-        let columns = fields.iter().enumerate().map(|(position, field)| {
+        let all = fields.iter().chain(&pseudo_columns);
+        let mut columns = all.enumerate().map(|(position, field)| {
             let column = Column::new(Some(qualifier.clone()), &field.name);
             let mut value = Typed::column(Expr::Column(column), field);
-            value.may_be_nan &= stored.may_hold_nan(position);
+            value.may_be_nan &= stored.is_none_or(|table| table.may_hold_nan(position));
             Named::new(Some(&field.name), value)
         });
-        let table = Table { alias: alias.to_owned(), columns: columns.collect() };
-        let plan = LogicalPlanBuilder::scan(qualifier, provider_as_source(stored), None)
+        let table = Table {
+            alias: alias.to_owned(),
+            columns: columns.by_ref().take(fields.len()).collect(),
+            pseudo_columns: columns.collect(),
+        };
+        let plan = LogicalPlanBuilder::scan(qualifier, provider_as_source(provider), None)
             .and_then(LogicalPlanBuilder::build)
             .map_err(from_datafusion)?;
         Ok((plan, Scope { tables: vec![table] }))
@@ -122,6 +140,9 @@ fn refuse_special_tables(path: &[&str], at: Location) -> Result<()> {
     for part in path {
         if part.ends_with('*') {
             return Err(unsupported(at, "A wildcard table"));
+        }
+        if part.contains('$') {
+            return Err(unsupported(at, "A partition decorator in a query"));
         }
         if part.eq_ignore_ascii_case("INFORMATION_SCHEMA") || *part == "__TABLES__" {
             return Err(unsupported(at, part));

@@ -102,7 +102,7 @@ impl<'a> Grouping<'a> {
 
     /// After an earlier grouping, `column` is one that it computed, and has no name or place.
     fn stray(&self, column: &Column, clause: &str, is: &str) -> Error {
-        let named = self.scope.columns().find(|it| it.value.expr.try_as_col() == Some(column));
+        let named = self.scope.nameable().find(|it| it.value.expr.try_as_col() == Some(column));
         let what = match named.and_then(Named::name) {
             Some(name) => format!("column {name}"),
             None => "a value".to_owned(),

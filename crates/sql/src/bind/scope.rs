@@ -88,11 +88,23 @@ pub(super) struct Scope {
 pub(super) struct Table {
     pub(super) alias: String,
     pub(super) columns: Vec<Named>,
+    /// They can be named, but `*` leaves them out.
+    pub(super) pseudo_columns: Vec<Named>,
+}
+
+impl Table {
+    fn nameable(&self) -> impl Iterator<Item = &Named> {
+        self.columns.iter().chain(&self.pseudo_columns)
+    }
 }
 
 impl Scope {
     pub(super) fn columns(&self) -> impl Iterator<Item = &Named> {
         self.tables.iter().flat_map(|table| &table.columns)
+    }
+
+    pub(super) fn nameable(&self) -> impl Iterator<Item = &Named> {
+        self.tables.iter().flat_map(Table::nameable)
     }
 
     pub(super) fn table(&self, alias: &str) -> Option<&Table> {
@@ -109,7 +121,7 @@ impl Scope {
             (Some(table), [(name, at), fields @ ..]) => {
                 let missing =
                     || error_at(*at, format_args!("Name {name} not found inside {first}"));
-                (find(&table.columns, name, *at)?.ok_or_else(missing)?, fields)
+                (find(table.nameable(), name, *at)?.ok_or_else(missing)?, fields)
             }
             (None, fields) => {
                 let unknown = || {
@@ -117,7 +129,7 @@ impl Scope {
                     let hint = suggestion(first, known);
                     error_at(start, format_args!("Unrecognized name: {first}{hint}"))
                 };
-                (find(self.columns(), first, start)?.ok_or_else(unknown)?, fields)
+                (find(self.nameable(), first, start)?.ok_or_else(unknown)?, fields)
             }
         };
         without_fields(column.used_at(start), fields)

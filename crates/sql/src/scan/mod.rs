@@ -2,6 +2,8 @@
 
 mod folder;
 mod layout;
+mod source;
+mod partitions;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,58 +14,84 @@ use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::stats::Precision;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{Statistics, project_schema};
+use datafusion::datasource::listing::PartitionedFile;
 use datafusion::datasource::physical_plan::{FileScanConfigBuilder, ParquetSource};
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::datasource::source_as_provider;
+use datafusion::datasource::table_schema::TableSchema;
 use datafusion::error::Result;
 use datafusion::execution::object_store::ObjectStoreUrl;
-use datafusion::logical_expr::{Expr, LogicalPlan, TableType};
+use datafusion::logical_expr::{Expr, LogicalPlan, TableProviderFilterPushDown, TableType};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
 use datafusion::physical_plan::union::UnionExec;
-use loadbay_schema::{ColumnStatistics, StoredFile, TableFile};
+use loadbay_schema::{ColumnStatistics, Field, StoredFile, TableFile, TableRef};
 
 use crate::TableData;
 use folder::{FolderReaders, locate};
 use layout::{Layout, Views};
+pub(crate) use source::SourcedTable;
+use partitions::Partitions;
 
 #[derive(Debug)]
 pub(crate) struct StoredTable {
-    schema: SchemaRef,
+    /// The table's columns, and then its pseudo-columns.
+    schema: TableSchema,
     files: Vec<TableFile>,
+    partitions: Option<Partitions>,
 }
 
 impl StoredTable {
-    pub(crate) fn new(TableData { schema, files }: TableData) -> Self {
-        let fields = schema.fields.iter().map(|it| it.arrow().with_nullable(true));
-        Self { schema: Arc::new(Schema::new(fields.collect::<Vec<_>>())), files }
+    pub(crate) fn new(table: &TableRef, data: TableData) -> Self {
+        let arrow = |fields: &[Field]| {
+            Vec::from_iter(fields.iter().map(|it| Arc::new(it.arrow().with_nullable(true))))
+        };
+        let partitions = Partitions::of(table, &data);
+        let schema = TableSchema::builder(Arc::new(Schema::new(arrow(&data.schema.fields))))
+            .with_table_partition_cols(arrow(partitions.as_ref().map_or(&[], Partitions::pseudo_columns)))
+            .build();
+        Self { schema, files: data.files, partitions }
+    }
+
+    /// The columns that a query can name, but that `*` leaves out.
+    pub(crate) fn pseudo_columns(&self) -> &[Field] {
+        self.partitions.as_ref().map_or(&[], Partitions::pseudo_columns)
     }
 
     /// A FLOAT64 column has no range in a file where it holds a NaN.
     pub(crate) fn may_hold_nan(&self, column: usize) -> bool {
-        self.stored(column).any(|(file, stats)| stats.range.is_none() && stats.nulls < file.rows)
+        let mut stored = self.files.iter().filter_map(|file| stored(file, column));
+        stored.any(|(file, stats)| stats.range.is_none() && stats.nulls < file.rows)
     }
 
-    /// The files that hold `column`, each with what is known of the column there.
-    fn stored(&self, column: usize) -> impl Iterator<Item = (&StoredFile, &ColumnStatistics)> {
-        self.files.iter().filter_map(move |TableFile { file, positions }| {
-            Some((file, &file.columns[positions[column]?]))
-        })
+    /// The files of the partitions that `filters` do not rule out.
+    fn files_for(&self, filters: &[Expr]) -> Result<Vec<&TableFile>> {
+        let Some(partitions) = &self.partitions else { return Ok(self.files.iter().collect()) };
+        let needed = self.files.iter().zip(partitions.needed(&self.files, filters)?);
+        Ok(needed.filter_map(|(file, needed)| needed.then_some(file)).collect())
+    }
+
+    fn locate(&self, file: &TableFile) -> Result<PartitionedFile> {
+        let mut located = locate(&file.file)?;
+        if let Some(partitions) = &self.partitions {
+            located.partition_values = partitions.pseudo_values(file)?;
+        }
+        Ok(located)
     }
 
     fn scan_layout(
         &self,
         positions: &[Option<usize>],
-        files: &[&StoredFile],
+        files: &[&TableFile],
         projection: Option<&[usize]>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let source = ParquetSource::new(Arc::clone(&self.schema))
+        let source = ParquetSource::new(self.schema.clone())
             .with_schema_provider(Arc::new(Views))
             .with_parquet_file_reader_factory(Arc::new(FolderReaders));
-        let rows = files.iter().map(|file| file.rows as usize).sum();
+        let rows = files.iter().map(|file| file.file.rows as usize).sum();
         let statistics =
-            Statistics::new_unknown(&self.schema).with_num_rows(Precision::Exact(rows));
-        let files = files.iter().map(|file| locate(file)).collect::<Result<Vec<_>>>()?;
+            Statistics::new_unknown(&self.schema()).with_num_rows(Precision::Exact(rows));
+        let files = files.iter().map(|file| self.locate(file)).collect::<Result<Vec<_>>>()?;
         let config =
             FileScanConfigBuilder::new(ObjectStoreUrl::local_filesystem(), Arc::new(source))
                 .with_file_group(files.into())
@@ -78,11 +106,19 @@ impl StoredTable {
 #[async_trait]
 impl TableProvider for StoredTable {
     fn schema(&self) -> SchemaRef {
-        Arc::clone(&self.schema)
+        Arc::clone(self.schema.table_schema())
     }
 
     fn table_type(&self) -> TableType {
         TableType::Base
+    }
+
+    fn supports_filters_pushdown(&self, filters: &[&Expr]) -> Result<Vec<TableProviderFilterPushDown>> {
+        let support = |filter: &&Expr| match self.partitions.as_ref().and_then(|it| it.may_hold(filter)) {
+            Some(_) => TableProviderFilterPushDown::Inexact,
+            None => TableProviderFilterPushDown::Unsupported,
+        };
+        Ok(filters.iter().map(support).collect())
     }
 
     /// The physical optimizer hands filters and limits to each scan, and splits it among cores.
@@ -90,15 +126,15 @@ impl TableProvider for StoredTable {
         &self,
         _session: &dyn Session,
         projection: Option<&[usize]>,
-        _filters: &[Expr],
+        filters: &[Expr],
         _limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let mut layouts = BTreeMap::<_, Vec<_>>::new();
-        for TableFile { file, positions } in &self.files {
-            layouts.entry(positions).or_default().push(file);
+        for file in self.files_for(filters)? {
+            layouts.entry(&file.positions).or_default().push(file);
         }
         if layouts.is_empty() {
-            let schema = project_schema(&self.schema, projection.as_ref())?;
+            let schema = project_schema(&self.schema(), projection.as_ref())?;
             return Ok(Arc::new(EmptyExec::new(schema)));
         }
         let scans = layouts
@@ -108,6 +144,11 @@ impl TableProvider for StoredTable {
     }
 }
 
+/// What is known of a table's `column` in `file`, if that holds it.
+fn stored(file: &TableFile, column: usize) -> Option<(&StoredFile, &ColumnStatistics)> {
+    Some((&file.file, &file.file.columns[(*file.positions.get(column)?)?]))
+}
+
 /// The logical size of the columns that an optimized plan reads.
 pub(crate) fn logical_bytes(plan: &LogicalPlan) -> Result<u64> {
     let mut total = 0;
@@ -115,10 +156,17 @@ pub(crate) fn logical_bytes(plan: &LogicalPlan) -> Result<u64> {
         if let LogicalPlan::TableScan(scan) = node
             && let Some(table) = source_as_provider(&scan.source)?.downcast_ref::<StoredTable>()
         {
-            let all = || (0..table.schema.fields().len()).collect();
+            let all = || (0..table.schema().fields().len()).collect();
             let columns = scan.projection.clone().unwrap_or_else(all);
-            let stored = columns.into_iter().flat_map(|column| table.stored(column));
-            total += stored.map(|(_, stats)| stats.logical_bytes).sum::<u64>();
+            for file in table.files_for(&scan.filters)? {
+                let stored = columns.iter().filter_map(|&column| stored(file, column));
+                total += stored.map(|(_, stats)| stats.logical_bytes).sum::<u64>();
+            }
+        }
+        if let LogicalPlan::TableScan(scan) = node
+            && let Some(table) = source_as_provider(&scan.source)?.downcast_ref::<SourcedTable>()
+        {
+            total += table.bytes();
         }
         Ok(TreeNodeRecursion::Continue)
     })?;

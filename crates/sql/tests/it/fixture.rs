@@ -50,13 +50,19 @@ impl Fixture {
     pub(crate) fn add(&mut self, table: &str, columns: &str, rows: &[impl AsRef<str>]) {
         let schema = Schema { fields: columns.split(',').map(field).collect() };
         let data = self.tables.entry(table.to_owned());
-        let data = data.or_insert_with(|| TableData { schema: schema.clone(), files: Vec::new() });
+        let data = data.or_insert_with(|| TableData {
+            schema: schema.clone(),
+            files: Vec::new(),
+            source: None,
+            arrangement: Default::default(),
+        });
         if rows.is_empty() {
             return;
         }
         let path = self.folder.join(format!("{table}-{}.parquet", data.files.len()));
         let position = |of: &Field| schema.fields.iter().position(|field| field.name == of.name);
         data.files.push(TableFile {
+            partition: None,
             file: write(&path, &batch(&schema, rows), self.rows_per_group),
             positions: data.schema.fields.iter().map(position).collect(),
         });

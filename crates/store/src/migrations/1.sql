@@ -56,12 +56,15 @@ CREATE TABLE data_file (
     row_count INTEGER NOT NULL,
     logical_bytes INTEGER NOT NULL,
     file_bytes INTEGER NOT NULL,
+    partition_id TEXT, -- as a decorator spells it; NULL unless the table is partitioned
+    partition_end INTEGER, -- NULL unless it is a partition of time
+    expires INTEGER,
     begin_snapshot INTEGER NOT NULL,
     end_snapshot INTEGER NOT NULL DEFAULT 9223372036854775807,
     columns TEXT NOT NULL -- JSON: the id and statistics of each column, in the file's order
 ) STRICT;
 CREATE INDEX data_file_by_table ON data_file (table_id, end_snapshot);
-CREATE INDEX data_file_by_end ON data_file (end_snapshot);
+CREATE INDEX data_file_by_end ON data_file (end_snapshot, expires);
 CREATE UNIQUE INDEX data_file_by_path ON data_file (path);
 
 CREATE TABLE bucket (

@@ -104,7 +104,7 @@ fn truncate_replaces_rows_and_schema_and_keeps_the_rest() {
     let patch = TablePatch {
         description: description.clone(),
         expiration_time: Some(expiration_time),
-        schema: None,
+        ..TablePatch::default()
     };
     fixture.warehouse.patch_table(&table(), &patch).unwrap();
     fixture.advance(1);

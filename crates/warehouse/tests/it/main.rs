@@ -3,5 +3,6 @@ mod dispositions;
 mod failures;
 mod fixture;
 mod history;
+mod partitions;
 mod resources;
 mod sources;

@@ -36,7 +36,8 @@ fn a_dataset_is_checked_and_keeps_its_location() {
 fn a_loaded_table_takes_the_default_expiration_of_its_time() {
     let fixture = Fixture::new();
     let set_default = |span| {
-        let patch = DatasetPatch { default_table_expiration_ms: Some(span), description: None };
+        let patch =
+            DatasetPatch { default_table_expiration_ms: Some(span), ..DatasetPatch::default() };
         fixture.warehouse.patch_dataset(&dataset(), &patch).unwrap().default_table_expiration_ms
     };
     assert_eq!(set_default(HOUR), Some(HOUR));

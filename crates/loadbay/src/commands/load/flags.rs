@@ -2,7 +2,7 @@
 
 use loadbay_api::{CreateDisposition, LoadConfig, SchemaUpdateOption, WriteDisposition};
 
-use crate::args::{ReadFlags, one_of};
+use crate::args::{HiveFlags, PartitionFlags, ReadFlags, one_of};
 use crate::failure::{Failure, Outcome};
 
 const TABLE: &str = "Writing the table";
@@ -29,15 +29,32 @@ pub(super) struct Flags {
     #[arg(value_parser = one_of::<SchemaUpdateOption>(&["ALLOW_FIELD_ADDITION", "ALLOW_FIELD_RELAXATION"]))]
     schema_update_option: Vec<SchemaUpdateOption>,
     #[command(flatten)]
+    partitions: PartitionFlags,
+    #[command(flatten)]
     read: ReadFlags,
+    #[command(flatten)]
+    hive: HiveFlags,
 }
 
 impl Flags {
     pub(super) fn into_config(self) -> Outcome<LoadConfig> {
+        let mut stated = self.partitions.to_table(None);
+        match (&mut stated.time_partitioning, stated.require_partition_filter) {
+            (Some(by_time), required) => by_time.require_partition_filter = required,
+            (None, Some(true)) => {
+                let message = "In a load, `--require_partition_filter` needs time partitioning";
+                return Err(Failure::usage(message).hint("`mk` and `update` set it on any table"));
+            }
+            (None, _) => {}
+        }
         Ok(LoadConfig {
+            time_partitioning: stated.time_partitioning,
+            range_partitioning: stated.range_partitioning,
+            clustering: stated.clustering,
             write_disposition: self.write_disposition()?,
             create_disposition: self.create_disposition,
             schema_update_options: self.schema_update_option,
+            hive_partitioning_options: self.hive.options(),
             ..self.read.into_config()
         })
     }

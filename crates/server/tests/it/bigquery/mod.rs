@@ -2,8 +2,11 @@
 
 mod jobs;
 mod locations;
+mod objects;
+mod partitions;
 mod queries;
 mod resources;
+mod roles;
 mod rows;
 
 use std::sync::Arc;

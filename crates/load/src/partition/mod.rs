@@ -1,0 +1,129 @@
+//! Rewrites rows so that each file holds one partition, in the order of the clustering columns.
+//!
+//! It is an external sort. Rows are packed as bytes that compare in clustering order, and gathered
+//! into runs of bounded size. Each run goes to a temporary file, grouped by partition. Then the
+//! runs' segments are merged a partition at a time, so a partition gets one file, however widely
+//! its rows were scattered.
+
+mod packing;
+mod runs;
+mod segments;
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+use arrow::array::RecordBatch;
+use loadbay_schema::{Arrangement, Partition, Result, Schema, StoredFile};
+
+use self::packing::Packing;
+use self::runs::Runs;
+use self::segments::{Merge, Segment};
+use crate::BatchWriter;
+
+/// Each has a Parquet writer's buffers to itself.
+const MAX_THREADS: usize = 4;
+/// Rows are unpacked about this many bytes at a time.
+const BATCH_BYTES: usize = 512 << 10;
+
+pub struct Arranger<'a> {
+    pub schema: &'a Schema,
+    /// A partitioning or clustering column that the schema lacks is NULL.
+    pub arrangement: &'a Arrangement,
+    /// For rows that wait to be sorted or merged, on all threads together.
+    pub memory_bytes: usize,
+    /// Hands out paths, as for a [`BatchWriter`]. Temporary files go to the same folder.
+    pub new_file: &'a (dyn Fn() -> PathBuf + Sync),
+    /// Is asked often whether to go on.
+    pub check: &'a (dyn Fn() -> Result<()> + Sync),
+}
+
+impl Arranger<'_> {
+    /// Writes and flushes the rows that `read` finds in `inputs`, and returns the files in the
+    /// order of their partitions.
+    pub fn arrange<T: Send, B: Iterator<Item = Result<RecordBatch>>>(
+        &self,
+        inputs: Vec<T>,
+        read: impl Fn(T) -> B + Sync,
+    ) -> Result<Vec<StoredFile>> {
+        let packing = Packing::new(self.schema, self.arrangement)?;
+        let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+        let share = self.memory_bytes / threads;
+
+        let spilled = share_out(inputs, threads, |inputs| {
+            let mut runs = Runs::new(&packing, share, &(self.new_file)())?;
+            for batch in inputs.flat_map(&read) {
+                (self.check)()?;
+                runs.add(&batch?)?;
+            }
+            runs.finish()
+        })?;
+        let mut partitions = BTreeMap::<Partition, Vec<Segment>>::new();
+        for (partition, segment) in spilled {
+            partitions.entry(partition).or_default().push(segment);
+        }
+        check_count(&partitions)?;
+
+        let mut written = share_out(Vec::from_iter(partitions), threads, |partitions| {
+            let write =
+                |(partition, segments)| Ok((partition, self.write(&packing, segments, share)?));
+            partitions.map(write).collect()
+        })?;
+        written.sort_by_key(|&(partition, _)| partition);
+        Ok(written.into_iter().flat_map(|(_, files)| files).collect())
+    }
+
+    fn write(
+        &self,
+        packing: &Packing,
+        segments: Vec<Segment>,
+        memory: usize,
+    ) -> Result<Vec<StoredFile>> {
+        let mut writer = BatchWriter::new(self.schema, self.new_file)?;
+        let mut merge = Merge::new(segments, packing.is_ordered(), memory / 4)?;
+        let (mut bytes, mut rows) = (Vec::new(), Vec::new());
+        loop {
+            (self.check)()?;
+            while bytes.len() < BATCH_BYTES
+                && let Some(row) = merge.append_next(&mut bytes)?
+            {
+                rows.push(row);
+            }
+            if rows.is_empty() {
+                return writer.finish();
+            }
+            writer.write(&packing.unpack(rows.drain(..).map(|row| &bytes[row]))?)?;
+            bytes.clear();
+        }
+    }
+}
+
+fn check_count<T>(partitions: &BTreeMap<Partition, T>) -> Result<()> {
+    let share_an_id =
+        [Partition::Below, Partition::Above].iter().all(|it| partitions.contains_key(it));
+    Arrangement::check_job_partitions(partitions.len() - usize::from(share_an_id))
+}
+
+/// Runs `work` on up to `threads` threads, which take `tasks` in turn. A failure stops the others
+/// after their current task.
+fn share_out<T: Send, R: Send>(
+    tasks: Vec<T>,
+    threads: usize,
+    work: impl Fn(&mut dyn Iterator<Item = T>) -> Result<Vec<R>> + Sync,
+) -> Result<Vec<R>> {
+    let (threads, tasks) = (threads.min(tasks.len()), Mutex::new(tasks.into_iter()));
+    let next = || tasks.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let run = || work(&mut std::iter::from_fn(next)).inspect_err(|_| while next().is_some() {});
+    thread::scope(|scope| {
+        let mut results = Vec::new();
+        for worker in Vec::from_iter((0..threads).map(|_| scope.spawn(run))) {
+            results.extend(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        Ok(results)
+    })
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,27 @@
+use serde_json::json;
+
+use super::{Project, assert_failed, table, url};
+
+#[test]
+fn a_partitioned_table_is_loaded_read_patched_and_cut() {
+    let project = Project::new();
+    // Clients send the bounds as numbers or as strings.
+    let ranges = json!({"field": "n", "range": {"start": 0, "end": "100", "interval": 10}});
+    project
+        .load("25\n3\n21\n", json!({"rangePartitioning": ranges, "clustering": {"fields": ["n"]}}));
+    assert_eq!(project.column("t$20"), json!(["21", "25"]));
+    let stray = project.load("3\n", json!({"destinationTable": table("t$20")}));
+    assert_failed(&stray, "invalid", "destination partition 20");
+
+    let path = url("datasets/d/tables/t");
+    let change = json!({"requirePartitionFilter": true, "clustering": null});
+    let patched = project.server.send_json("PATCH", &path, change).ok();
+    let bounds = json!({"start": "0", "end": "100", "interval": "10"});
+    assert_eq!(patched["rangePartitioning"]["range"], bounds);
+    assert_eq!((&patched["numPartitions"], patched.get("clustering")), (&json!("2"), None));
+    let pruned = project.query("SELECT n FROM d.t WHERE n < 10", json!({"dryRun": true})).ok();
+    assert_eq!(pruned["totalBytesProcessed"], "8");
+
+    project.server.delete(&format!("{path}%2420"));
+    assert_eq!(project.column("t"), json!(["3"]));
+}
