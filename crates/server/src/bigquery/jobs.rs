@@ -26,8 +26,16 @@ const MAX_PAGE_JOBS: usize = 1000;
 /// What only the server says of a job.
 const OUTPUT_ONLY: [&str; 2] = ["status", "statistics"];
 /// Node's client leaves its own options in `configuration.query`, and acts on them itself.
-const CLIENT_OPTIONS: [&str; 6] =
-    ["autoPaginate", "maxResults", "parseJSON", "skipParsing", "timeoutMs", "wrapIntegers"];
+const CLIENT_OPTIONS: [&str; 8] = [
+    "autoPaginate",
+    "jobCreationMode",
+    "maxResults",
+    "parseJSON",
+    "skipParsing",
+    "timeoutMs",
+    "types",
+    "wrapIntegers",
+];
 
 /// The job that a URL names.
 pub(super) struct Named(pub(super) JobReference);
@@ -73,9 +81,9 @@ fn read(mut body: Members, project: &str) -> ApiResult<NewJob> {
         Some(request::split_off(options, names))
     };
     take("query", &CLIENT_OPTIONS);
-    // Node's client also leaves the job's location among a load's options.
-    let stray: JobReference =
-        request::read(take("load", &["location"]).unwrap_or_default(), project)?;
+    // Node's client also leaves the job's location among those of a load or a copy.
+    let stray = ["load", "copy"].into_iter().find_map(|kind| take(kind, &["location"]));
+    let stray: JobReference = request::read(stray.unwrap_or_default(), project)?;
 
     let mut job: NewJob = resource::read(body, project)?;
     let reference = &mut job.job_reference;

@@ -73,7 +73,7 @@ impl Selection {
         Self(params.get("selectedFields").map(str::to_owned))
     }
 
-    /// The columns come in the table's order, as they do from BigQuery.
+    /// The columns come in the table's order, which Node's client counts on.
     pub(super) fn positions(&self, schema: &Schema) -> Result<Vec<usize>> {
         let Some(names) = &self.0 else { return Ok((0..schema.fields.len()).collect()) };
         let positions = names.split(',').map(|name| match schema.position(name.trim()) {
