@@ -1,7 +1,5 @@
 //! Values as text.
 
-use std::fmt::Write;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
@@ -48,15 +46,36 @@ pub(super) fn write(value: &Value<'_>, ty: Type, style: Style, out: &mut String)
 
 fn write_date(days: i32, out: &mut String) {
     let (year, month, day) = calendar::civil_from_days(days);
-    let _ = write!(out, "{year:04}-{month:02}-{day:02}");
+    write_digits::<4>(year as u32, out);
+    for part in [month, day] {
+        out.push('-');
+        write_digits::<2>(part, out);
+    }
 }
 
 fn write_time(micros: i64, style: Style, out: &mut String) {
     let (seconds, fraction) = (micros / MICROS_PER_SECOND, micros % MICROS_PER_SECOND);
-    let _ = write!(out, "{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-    let _ = match fraction {
-        0 => Ok(()),
-        _ if style == Style::Cast && fraction % 1000 == 0 => write!(out, ".{:03}", fraction / 1000),
-        _ => write!(out, ".{fraction:06}"),
-    };
+    let (seconds, fraction) = (seconds as u32, fraction as u32);
+    write_digits::<2>(seconds / 3600, out);
+    for part in [seconds / 60 % 60, seconds % 60] {
+        out.push(':');
+        write_digits::<2>(part, out);
+    }
+    if fraction == 0 {
+        return;
+    }
+    out.push('.');
+    if style == Style::Cast && fraction % 1000 == 0 {
+        write_digits::<3>(fraction / 1000, out);
+    } else {
+        write_digits::<6>(fraction, out);
+    }
+}
+
+/// Pads `number` with zeros. An extract writes millions, for which `write!` is too slow.
+fn write_digits<const WIDTH: usize>(number: u32, out: &mut String) {
+    let mut digits = itoa::Buffer::new();
+    let digits = digits.format(number);
+    out.extend((digits.len()..WIDTH).map(|_| '0'));
+    out.push_str(digits);
 }
