@@ -24,5 +24,5 @@ pub(super) fn guarded<T>(read: impl FnOnce() -> Result<T, Damage>) -> Result<T, 
     IS_GUARDED.set(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(read));
     IS_GUARDED.set(false);
-    outcome.unwrap_or_else(|_| Err("its parts contradict each other".into()))
+    outcome.unwrap_or_else(|_| Err("its content could not be decoded".into()))
 }

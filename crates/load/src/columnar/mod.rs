@@ -160,7 +160,7 @@ impl ColumnarLoad {
 
     fn damaged(&self, file: Option<&str>, cause: &Damage) -> Error {
         let format = self.format.name();
-        read_error(file, &format!("The file is not valid {format}, or is damaged: {cause}"))
+        read_error(file, &format!("The file is damaged, or cannot be read as {format}: {cause}"))
     }
 }
 

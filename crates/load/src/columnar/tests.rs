@@ -30,7 +30,7 @@ fn a_file_that_is_cut_short_fails() {
         assert_eq!(count_rows(name, &bytes), Ok(2));
         for length in [0, 3, bytes.len() / 2, bytes.len() - 20, bytes.len() - 1] {
             let error = count_rows(name, &bytes[..length]).unwrap_err();
-            assert!(error.message.contains("or is damaged"), "{name}, {length}: {error}");
+            assert!(error.message.contains("is damaged"), "{name}, {length}: {error}");
         }
     }
 }
