@@ -46,10 +46,17 @@ fn every_call_needs_a_token_and_a_role() {
         POST /projects/p/datasets/d/tables/t/insertAll, GET /projects/p/jobs, \
         POST /projects/p/jobs, GET /projects/p/jobs/j, POST /projects/p/jobs/j/cancel, \
         POST /projects/p/queries, GET /projects/p/queries/j, \
-        POST /upload/bigquery/v2/projects/p/jobs";
+        POST /upload/bigquery/v2/projects/p/jobs?uploadType=resumable";
     for (method, target) in calls.split(", ").map(|call| call.split_once(' ').unwrap()) {
-        server.send(method, target, &[], "").fails(401, "required", "bearer token");
-        send_as(&server, NOBODY, method, target, "").fails(403, "accessDenied", "roles/");
+        let body = match (method, target) {
+            ("POST", "/projects/p/queries") => r#"{"query": "SELECT 1"}"#,
+            ("POST", _) if target.contains("/jobs") => {
+                r#"{"configuration": {"query": {"query": "SELECT 1"}}}"#
+            }
+            _ => "",
+        };
+        server.send(method, target, &[], body).fails(401, "required", "bearer token");
+        send_as(&server, NOBODY, method, target, body).fails(403, "accessDenied", "roles/");
     }
     let unknown = send_as(&server, "a-mistyped-secret", "GET", "/b/box", "");
     assert!(!unknown.text().contains("mistyped"));

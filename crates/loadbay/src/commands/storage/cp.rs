@@ -102,7 +102,7 @@ impl Cp {
             if object.size > 0 || !object.name.ends_with('/') {
                 let name = Some(object.name[name_start..].to_owned());
                 let is_one_of_many = object.name != uri.object;
-                items.push(Item { source: Source::Object(object), name, is_one_of_many });
+                items.push(Item { source: Source::Object(object.into()), name, is_one_of_many });
             }
         }
         Ok(())

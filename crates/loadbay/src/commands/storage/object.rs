@@ -20,7 +20,8 @@ impl Cat {
     pub(super) fn run(self, context: &Context) -> Outcome {
         for uri in &self.uris {
             for object in require_objects(context, &parse_uri(uri)?, false)? {
-                transfer(context, &Source::Object(object), &Sink::Stdout, &Progress::default())?;
+                let source = Source::Object(object.into());
+                transfer(context, &source, &Sink::Stdout, &Progress::default())?;
             }
         }
         Ok(())

@@ -20,7 +20,7 @@ const CHUNK_BYTES: usize = 256 << 10;
 pub(super) enum Source {
     Stdin,
     File(PathBuf),
-    Object(Object),
+    Object(Box<Object>),
 }
 
 pub(super) enum Sink {
