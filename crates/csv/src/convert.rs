@@ -90,7 +90,7 @@ impl Layout {
         let trimmed = text.trim();
         let null_word = options.null_words && is_null_word(trimmed);
         if let Some(evidence) = evidence.filter(|_| !trimmed.is_empty() && !null_word) {
-            evidence.observe(trimmed, &self.formats);
+            evidence.observe(trimmed, self);
         }
 
         let (ty, spelling) = (target.plan.field.ty, target.plan.spelling);

@@ -49,6 +49,11 @@ impl Default for NullMarkers {
 }
 
 impl NullMarkers {
+    /// Those that are not empty.
+    pub fn texts(&self) -> &[String] {
+        &self.texts
+    }
+
     /// No markers at all means the default, the empty field.
     pub fn new(markers: &[String]) -> Self {
         let texts: Vec<_> = markers.iter().filter(|marker| !marker.is_empty()).cloned().collect();

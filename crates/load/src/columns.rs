@@ -30,8 +30,12 @@ pub(crate) struct ColumnSet {
     pub(crate) plans: Vec<ColumnPlan>,
     /// Columns whose name follows from their type, with their position in the file.
     unnamed: Vec<(usize, usize)>,
+    /// How many of the first columns have their types from a schema or a table.
+    pub(crate) known: usize,
     pub(crate) doubts: Vec<Option<Doubt>>,
     pub(crate) misfits: Misfits,
+    /// The only columns to convert, in order.
+    pub(crate) needed: Option<Vec<usize>>,
 }
 
 impl ColumnSet {
@@ -41,6 +45,7 @@ impl ColumnSet {
         let mut set = Self::default();
         match &load.columns {
             Columns::Given(schema) if load.repairs() => {
+                set.known = schema.fields.len();
                 set.plans.extend(schema.fields.iter().map(|it| guessed(it.clone(), true, options)));
                 return Ok(set);
             }
@@ -52,7 +57,11 @@ impl ColumnSet {
                 }));
                 return Ok(set);
             }
+            Columns::Table(schema)
+                if load.replaces_table()
+                    && shape.names_others(&load.name_index(&schema.fields)) => {}
             Columns::Table(schema) => {
+                set.known = schema.fields.len();
                 set.plans.extend(
                     schema.fields.iter().map(|field| guessed(field.clone(), true, options)),
                 );
@@ -178,7 +187,12 @@ impl ColumnSet {
             let decision = plan.evidence.map(|evidence| evidence.decide(habits));
             self.doubts.push(decision.and_then(|decision| decision.doubt));
             if let Some(decision) = decision {
-                let before = plan.spelling.replace(decision.spelling).unwrap_or_default();
+                // A number that could be two is read only if BigQuery would read it.
+                let spelling =
+                    Some(decision.spelling).filter(|_| decision.doubt != Some(Doubt::DecimalMark));
+                let before = std::mem::replace(&mut plan.spelling, spelling);
+                unchanged &= spelling.is_some() || before.is_none() || decision.ty == Type::String;
+                let before = before.unwrap_or_default();
                 // Without an order, only dates that need none were read.
                 let same_order = before.order.is_none() || before.order == decision.spelling.order;
                 unchanged &= plan.field.ty == decision.ty
@@ -214,7 +228,10 @@ impl ColumnSet {
         }
         let options =
             Options { dialect: shape.dialect, encoding: input.encoding(), ..load.options.clone() };
-        let layout = Layout::new(self.plans.iter().cloned().zip(positions), width, options);
+        let mut layout = Layout::new(self.plans.iter().cloned().zip(positions), width, options);
+        if let Some(needed) = &self.needed {
+            layout = layout.keeping(needed);
+        }
         Ok(layout.with_spare_fields(shape.spare_fields(width)))
     }
 

@@ -52,6 +52,12 @@ fn legal(cell: &str) -> String {
     name.chars().take(names::MAX_COLUMN_CHARS).collect()
 }
 
+/// A header's cell without its punctuation. `Price ($)` and `Price (€)` get the same legal name,
+/// but must not be taken for each other.
+fn gist(cell: &str) -> String {
+    names::fold(&cell.replace(|it: char| it.is_whitespace() || "_.,()[]/".contains(it), ""))
+}
+
 fn legal_and_unique(header: &[String]) -> Vec<String> {
     let mut names: Vec<_> = header.iter().map(|cell| legal(cell)).collect();
     // In `a,a,a_2`, the third keeps its own name.
@@ -121,8 +127,12 @@ pub(crate) fn bigquery_names(
 }
 
 /// Finds the columns that a header names.
+#[derive(Default)]
 pub(crate) struct NameIndex {
     by_name: HashMap<String, usize>,
+    /// For a column that detection renamed, what its header said.
+    originals: HashMap<usize, String>,
+    by_original: HashMap<String, usize>,
     /// Columns that got no name from their header, by the position they had in it.
     unnamed: HashMap<usize, usize>,
     /// Whether a cell also names the column that detection would have made of it.
@@ -136,10 +146,15 @@ impl NameIndex {
         loose: bool,
         map: Option<CharacterMap>,
     ) -> Self {
-        let mut index = Self { by_name: HashMap::new(), unnamed: HashMap::new(), loose, map };
+        let mut index = Self { loose, map, ..Self::default() };
         for (column, field) in columns.into_iter().enumerate() {
             index.by_name.insert(names::fold(&field.name), column);
             if loose {
+                let was_renamed = |header: &&String| field.name.starts_with(&legal(header));
+                if let Some(header) = field.description.as_ref().filter(was_renamed) {
+                    index.by_original.entry(gist(header)).or_insert(column);
+                    index.originals.insert(column, gist(header));
+                }
                 index.by_name.entry(names::fold(&legal(&field.name))).or_insert(column);
                 let position =
                     generated_position(&field.name).or(field.name.is_empty().then_some(column));
@@ -161,7 +176,11 @@ impl NameIndex {
         let mut claimed = HashSet::new();
         let find = |(position, (cell, cleaned)): (usize, (&String, &String))| {
             let unnamed = self.unnamed.get(&position).copied().filter(|_| cleaned.is_empty());
-            [lookup(cell), lookup(cleaned), unnamed]
+            let gist = gist(cell);
+            let says_the_same =
+                |column: &usize| self.originals.get(column).is_none_or(|it| *it == gist);
+            let by_cleaned = lookup(cleaned).filter(says_the_same);
+            [lookup(cell), by_cleaned, self.by_original.get(&gist).copied(), unnamed]
                 .into_iter()
                 .flatten()
                 .find(|&column| claimed.insert(column))

@@ -1,13 +1,13 @@
 //! Puts what was guessed, skipped or changed into words.
 
 use loadbay_csv::detect::{Doubt, Header};
-use loadbay_csv::{Change, Encoding, Input, Layout};
+use loadbay_csv::{Change, Input, Layout};
 use loadbay_schema::text::{DateOrder, DecimalMark};
 use loadbay_schema::{ConversionRules, Schema, Type};
 
 use crate::columns::ColumnSet;
 use crate::plan::{Columns, Load};
-use crate::shape::Shape;
+use crate::shape::{Shape, is_all_words};
 
 /// How many columns a notice lists.
 const MAX_LISTED: usize = 12;
@@ -34,7 +34,7 @@ pub(crate) fn about_file(
 ) -> Vec<String> {
     let config = &load.config;
     let mut found = Vec::new();
-    if config.encoding.is_none() && input.encoding() != Encoding::Utf8 {
+    if input.encoding() != load.options.encoding {
         found.push(format!("{} text", input.encoding().name()));
     }
     let mut notices = Vec::new();
@@ -60,10 +60,12 @@ pub(crate) fn about_file(
             add(shape.header.is_none(), "no header");
             let guessed_columns = matches!(load.columns, Columns::Detected);
             if guessed_columns && shape.header.is_some() && sniffed.header == Header::Likely {
-                notices.push("Every column holds text, so the header is a guess. If it is data, use --skip_leading_rows=0.".into());
-            } else if shape.header.is_none() && sniffed.header == Header::Evident {
+                notices.push("Nothing tells the first row from the others, so the header is a guess. If it is data, use --skip_leading_rows=0.".into());
+            } else if shape.header.is_none()
+                && (sniffed.header == Header::Evident || is_all_words(&sniffed.first_row))
+            {
                 notices.push(format!(
-                    "Line {} does not match the column names, so it was read as data. If it is a header, use --skip_leading_rows={0}.",
+                    "Line {} was read as data. If it is a header, use --skip_leading_rows={0}.",
                     shape.first_line
                 ));
             }
@@ -82,11 +84,10 @@ pub(crate) fn about_file(
 }
 
 pub(crate) fn about_columns(load: &Load, columns: &ColumnSet) -> Vec<String> {
-    let known = match &load.columns {
-        Columns::Given(_) if !load.repairs() => return Vec::new(),
-        Columns::Given(schema) | Columns::Table(schema) => schema.fields.len(),
-        Columns::Detected => 0,
-    };
+    if matches!(load.columns, Columns::Given(_)) && !load.repairs() {
+        return Vec::new();
+    }
+    let known = columns.known;
     let mut notices = Vec::new();
     let new = || columns.plans[known..].iter().map(|plan| &plan.field);
     let typed = new().map(|field| format!("{} {}", field.name, field.ty.api_name()));
@@ -128,7 +129,14 @@ pub(crate) fn about_columns(load: &Load, columns: &ColumnSet) -> Vec<String> {
             &|names| format!("Read with the {words} first: {names}."),
         );
     }
-    for doubt in [Doubt::DecimalMark, Doubt::DateOrder, Doubt::ShortYear, Doubt::LeadingZeros] {
+    for doubt in [
+        Doubt::DecimalMark,
+        Doubt::DateOrder,
+        Doubt::ShortYear,
+        Doubt::LeadingZeros,
+        Doubt::LongIntegers,
+        Doubt::Seconds,
+    ] {
         let (problem, remedy) = match doubt {
             Doubt::DecimalMark => (
                 "nothing in the file shows whether 1,234 or 1.234 is a thousand or a fraction",
@@ -145,6 +153,14 @@ pub(crate) fn about_columns(load: &Load, columns: &ColumnSet) -> Vec<String> {
             Doubt::LeadingZeros => (
                 "numbers have leading zeros, which the table's type drops",
                 "a STRING column would keep them",
+            ),
+            Doubt::LongIntegers => (
+                "whole numbers have more than 15 digits, which FLOAT may round",
+                "a NUMERIC column would keep them",
+            ),
+            Doubt::Seconds => (
+                "plain numbers are read as seconds since 1970",
+                "--timestamp_format reads them otherwise",
             ),
         };
         for (as_text, outcome) in [(true, "Kept as STRING"), (false, "In the table's type")] {

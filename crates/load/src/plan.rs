@@ -2,7 +2,7 @@
 
 use loadbay_api::{CharacterMap, ColumnMatch, LoadConfig, WriteDisposition};
 use loadbay_csv::Options;
-use loadbay_schema::{Error, Field, Result, Schema};
+use loadbay_schema::{Error, Field, OnFraction, OnNotANumber, Result, Schema};
 
 use crate::naming::NameIndex;
 use crate::options;
@@ -45,8 +45,7 @@ impl Load {
         let detects = (autodetect || asked_to_detect) && !exact;
         let by_default = asked_to_detect && table.is_none() && config.autodetect.is_none();
         options.sampled = exact && config.schema.is_none() && (autodetect || by_default);
-        let replaces_schema =
-            autodetect && config.write_disposition == Some(WriteDisposition::WriteTruncate);
+        let replaces_schema = autodetect && replaces_table(config);
         let columns = match (&config.schema, table) {
             (Some(schema), _) => Columns::Given(schema.clone()),
             (None, _) if options.sampled => Columns::Detected,
@@ -92,6 +91,7 @@ impl Load {
                 "Matching columns by name needs a header: skip_leading_rows must be at least 1.",
             ));
         }
+        refuse_idle_options(config, &columns, &options)?;
         let mut config = config.clone();
         if exact {
             // BigQuery takes no hint from a byte order mark.
@@ -108,6 +108,10 @@ impl Load {
         if let Columns::Given(schema) = &self.columns { Some(schema) } else { None }
     }
 
+    pub(crate) fn replaces_table(&self) -> bool {
+        replaces_table(&self.config)
+    }
+
     /// An audit reports what is too large for BigQuery, and reads it all the same.
     pub(crate) fn enforces_limits(&self) -> bool {
         self.options.exact && !self.options.audits
@@ -117,4 +121,41 @@ impl Load {
         let loose = self.detects || self.options.sampled;
         NameIndex::new(columns, loose, self.config.column_name_character_map)
     }
+}
+
+fn replaces_table(config: &LoadConfig) -> bool {
+    config.write_disposition == Some(WriteDisposition::WriteTruncate)
+}
+
+/// Refuses options that could have no effect on this load, or not the one that was meant.
+fn refuse_idle_options(config: &LoadConfig, columns: &Columns, options: &Options) -> Result<()> {
+    let by_position = match config.source_column_match {
+        Some(given) => given == ColumnMatch::Position,
+        None => matches!(columns, Columns::Given(_)),
+    };
+    let rules = options.rules;
+    let fixes_numbers =
+        rules.on_fraction == OnFraction::Floor || rules.on_not_a_number == OnNotANumber::Null;
+    let splits_characters = config.loadbay.detect == Some(true)
+        && !options.exact
+        && config.encoding.is_none()
+        && !options.dialect.delimiter.is_ascii();
+    let refusals = [
+        (
+            by_position && config.loadbay.on_missing_column.is_some(),
+            "on_missing_column is for matching by name: add source_column_match=NAME.",
+        ),
+        (
+            fixes_numbers && matches!(columns, Columns::Detected) && !options.sampled,
+            "on_fraction and on_not_a_number need a schema or a table. Detection picks types that hold every value.",
+        ),
+        (
+            splits_characters,
+            "A field delimiter beyond ASCII needs a single-byte encoding, such as --encoding=ISO-8859-1. In a UTF-8 file it is not supported.",
+        ),
+    ];
+    refusals
+        .into_iter()
+        .find(|(holds, _)| *holds)
+        .map_or(Ok(()), |(_, message)| Err(Error::invalid(message)))
 }

@@ -109,7 +109,15 @@ impl Shape {
             input.skip_blank_lines()?;
         }
         let first_line = input.line();
-        Ok(Self { dialect, header: None, by_name: false, sniffed: None, first_line, skipped: None, repairs: Repairs::default() })
+        Ok(Self {
+            dialect,
+            header: None,
+            by_name: false,
+            sniffed: None,
+            first_line,
+            skipped: None,
+            repairs: Repairs::default(),
+        })
     }
 
     fn skip_row(&mut self, load: &Load, input: &mut Input, is_header: bool) -> Result<()> {
@@ -155,6 +163,12 @@ impl Shape {
         }
     }
 
+    /// Whether the header names any column that is not among `names`.
+    pub(crate) fn names_others(&self, names: &NameIndex) -> bool {
+        let header = self.header.as_ref().filter(|_| self.by_name);
+        header.is_some_and(|header| names.find(&header[..self.width(false)]).contains(&None))
+    }
+
     /// How many empty fields may follow `width` others.
     pub(crate) fn spare_fields(&self, width: usize) -> usize {
         let ends_empty = self.sniffed.as_ref().filter(|sniffed| sniffed.filled_width <= width);
@@ -192,6 +206,7 @@ fn look(
         delimiter: config.field_delimiter.as_ref().map(|_| dialect.delimiter),
         quote: config.quote.as_ref().map(|_| dialect.quote),
         quoted_newlines: config.allow_quoted_newlines,
+        null_markers: load.options.null_markers.texts(),
         at_table: config.skip_leading_rows.is_some(),
         columns: names.map(|(width, _)| (width, &count_named as _)),
     };
@@ -218,16 +233,22 @@ fn names_columns(
     names: Option<(usize, &NameIndex)>,
 ) -> Result<bool> {
     let cells = &sniffed.first_row;
-    let Some((width, index)) = names else { return Ok(sniffed.header != Header::No) };
+    let Some((width, index)) = names else {
+        // A row of words that is skipped anyway may as well name the columns.
+        let is_skipped =
+            load.config.skip_leading_rows.is_some() && cells.len() == sniffed.usual_width;
+        return Ok(sniffed.header != Header::No || is_skipped && is_all_words(cells));
+    };
     let named = index.count_named(cells);
     let filled = cells.iter().filter(|cell| !cell.trim().is_empty()).count();
     let is_positional = load.config.source_column_match == Some(ColumnMatch::Position);
     match load.columns {
-        Columns::Given(_) if named == 0 || named < filled.min(width) => Ok(false),
         Columns::Given(_) => {
-            let found = index.find(cells).into_iter().enumerate();
-            if is_positional || { found }.all(|(position, column)| column.is_none_or(|column| column == position)) {
-                return Ok(true);
+            let mut found = index.find(cells).into_iter().enumerate();
+            let in_order = found.all(|(position, column)| column.is_none_or(|column| column == position));
+            let matches = named > 0 && named >= filled.min(width);
+            if is_positional || in_order || !matches && named < 2 {
+                return Ok(matches);
             }
             Err(input.error(
                 "The header lists the schema's columns in another order. Use --source_column_match=NAME to follow the header, or POSITION to ignore it.",
@@ -239,6 +260,14 @@ fn names_columns(
             "The header names none of the first file's columns. Use --source_column_match=POSITION to match them by position.",
         )),
         Columns::Detected => Ok(sniffed.header == Header::Evident),
-        Columns::Table(_) => Ok(false),
+        // The rows that replace a table need not be like it.
+        Columns::Table(_) => Ok(load.replaces_table()
+            && !is_positional
+            && (sniffed.header == Header::Evident || sniffed.header == Header::Likely && filled != width)),
     }
+}
+
+/// Whether every cell starts with a letter, as names do.
+pub(crate) fn is_all_words(cells: &[String]) -> bool {
+    cells.iter().all(|cell| cell.trim_start().starts_with(char::is_alphabetic))
 }

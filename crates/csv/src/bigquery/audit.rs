@@ -28,7 +28,7 @@ impl Layout {
         if let Some(evidence) = evidence.filter(|evidence| evidence.is_open() && !is_null) {
             let trimmed = text.trim();
             if !trimmed.is_empty() && !is_null_word(trimmed) {
-                evidence.observe(trimmed, &self.formats);
+                evidence.observe(trimmed, self);
             }
             if !evidence.needs_rewriting()
                 && (text.as_bytes() != content || !self.is_standard(&text))

@@ -19,6 +19,7 @@ pub struct Given<'a> {
     pub delimiter: Option<u8>,
     pub quote: Option<Option<u8>>,
     pub quoted_newlines: Option<bool>,
+    pub null_markers: &'a [String],
     /// The sample starts at the table, so there are no titles to look for.
     pub at_table: bool,
     /// The number of columns in the schema or table being loaded, and their names.
@@ -94,8 +95,6 @@ pub fn sniff(sample: &[u8], complete: bool, encoding: Encoding, mut given: Given
     }
 
     let table = best.table();
-    let filled_width =
-        |row: &Row| row.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
     Sniffed {
         dialect: best.dialect,
         table_start: start + table.first().map_or(0, |row| row.start),
@@ -104,7 +103,7 @@ pub fn sniff(sample: &[u8], complete: bool, encoding: Encoding, mut given: Given
         header: header::judge(table),
         usual_width: best.usual_width,
         greatest_width: table.iter().map(|row| row.cells.len()).max().unwrap_or(0),
-        filled_width: table.iter().map(filled_width).max().unwrap_or(0),
+        filled_width: table.iter().map(Row::used_width).max().unwrap_or(0),
         has_quoted_newlines: best.has_quoted_newlines,
         whole_file: complete && best.len == text.len(),
     }
@@ -196,7 +195,10 @@ impl Candidate {
                 cells.push(encoding.decode_lossy(&content).into_owned());
             }
             cell_count += cells.len();
-            let kinds = cells.iter().map(|cell| Kind::of(cell)).collect();
+            let kind = |cell: &String| {
+                if given.null_markers.contains(cell) { Kind::Blank } else { Kind::of(cell) }
+            };
+            let kinds = cells.iter().map(kind).collect();
             candidate.rows.push(Row { start: record.bytes.start, cells, kinds });
             candidate.len = record.next;
         }
@@ -253,13 +255,19 @@ impl Candidate {
         let cells = self.filled_rows().flat_map(|row| row.cells.iter().zip(&row.kinds));
         let count = cells.clone().count() as f64;
         let tidy = cells.clone().filter(|&cell| is_tidy(cell)).count() as f64 / count;
+        let typed = cells.clone().filter(|(_, kind)| kind.is_typed()).count() as f64 / count;
         // In prose, a space follows the comma.
         let padded = cells.filter(|(cell, _)| cell.starts_with(' ')).count() as f64 / count;
         let faults = self.quoting_faults as f64 / self.rows.len() as f64;
         let even_start = f64::from(u8::from(first.cells.len() == self.usual_width));
         let breadth = 1.0 - 1.0 / self.usual_width as f64;
         let skipped = self.table_start as f64 / self.rows.len() as f64;
-        fit + (1.0 + self.consistency() + 0.3 * even_start + 0.5 * tidy + 0.3 * breadth
+        fit + (1.0
+            + self.consistency()
+            + 0.3 * even_start
+            + 0.5 * tidy
+            + 0.3 * typed
+            + 0.3 * breadth
             - 0.2 * padded
             - 0.5 * skipped)
             / (1.0 + faults)

@@ -3,11 +3,9 @@
 //! Evidence only ever narrows, so it can be gathered by many threads in any order and merged.
 
 use loadbay_schema::Type;
-use loadbay_schema::text::{
-    DateOrder, DecimalMark, FieldParser, SpelledMoment, SpelledNumber, Spelling,
-};
+use loadbay_schema::text::{DateOrder, DecimalMark, SpelledMoment, SpelledNumber, Spelling};
 
-use crate::Options;
+use crate::{Layout, Options};
 
 const MARKS: [DecimalMark; 2] = [DecimalMark::Point, DecimalMark::Comma];
 const ORDERS: [DateOrder; 2] = [DateOrder::DayFirst, DateOrder::MonthFirst];
@@ -62,8 +60,6 @@ impl BoolWords {
 /// Things seen in a column that bear on what its values mean.
 mod seen {
     pub(super) const VALUE: u16 = 1;
-    /// In an audit, a value that BigQuery takes only as text until it is rewritten.
-    pub(super) const REWRITING: u16 = 1 << 15;
     /// A value that is one number with a decimal point and another with a decimal comma.
     pub(super) const TWO_NUMBERS: u16 = 1 << 1;
     pub(super) const COMMA: u16 = 1 << 2;
@@ -77,6 +73,12 @@ mod seen {
     pub(super) const ADDRESS: u16 = 1 << 7;
     /// Any other value that needs a decimal comma to be a number.
     pub(super) const COMMA_NUMBER: u16 = 1 << 8;
+    /// In an audit, a value that BigQuery takes only as text until it is rewritten.
+    pub(super) const REWRITING: u16 = 1 << 9;
+    /// In a FLOAT column, a whole number of more digits than it is sure to keep.
+    pub(super) const LONG_INTEGER: u16 = 1 << 10;
+    /// In a TIMESTAMP column, a number.
+    pub(super) const SECONDS: u16 = 1 << 11;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -117,6 +119,10 @@ pub enum Doubt {
     ShortYear,
     /// Zero-padded numbers in a column whose type is fixed.
     LeadingZeros,
+    /// Whole numbers that a FLOAT column may round.
+    LongIntegers,
+    /// Numbers, which a TIMESTAMP column takes for seconds since 1970.
+    Seconds,
 }
 
 /// The values that a kernel may convert unseen, because they could not narrow the evidence.
@@ -200,11 +206,15 @@ impl Evidence {
         self.seen |= other.seen;
     }
 
-    /// Takes a value that is trimmed and not NULL. `formats` parse the types that have a format.
-    pub(crate) fn observe(&mut self, text: &str, formats: &[(Type, FieldParser)]) {
+    /// Takes a value that is trimmed and not NULL.
+    pub(crate) fn observe(&mut self, text: &str, layout: &Layout) {
+        let (formats, options) = (&layout.formats, &layout.options);
         self.seen |= seen::VALUE;
         if self.by_mark.iter().any(|types| types.any()) {
-            self.observe_number(text);
+            self.observe_number(
+                text,
+                options.dialect.delimiter == b',' && options.decimal_mark.is_none(),
+            );
         }
         if self.by_order.iter().any(|types| types.any()) {
             self.observe_moment(text);
@@ -220,14 +230,17 @@ impl Evidence {
         }
     }
 
-    fn observe_number(&mut self, text: &str) {
+    /// With `plain_points`, `1.250` means what it says, as it does in a comma-separated file.
+    fn observe_number(&mut self, text: &str, plain_points: bool) {
         // A fixed column must tell a number in a ruled-out spelling from text.
         let read = |index: usize| {
             (self.is_fixed() || self.by_mark[index].any())
                 .then(|| SpelledNumber::read(text, MARKS[index]))
                 .flatten()
         };
-        let numbers = [read(0), read(1)];
+        let is_plain =
+            || plain_points && text.contains('.') && SpelledNumber::read(text, MARKS[0]).is_some();
+        let numbers = [read(0), read(1).filter(|_| !is_plain())];
         let Some(number) = numbers.iter().flatten().next() else {
             if !self.is_fixed() {
                 let word = text.trim_start_matches(['+', '-']);
@@ -249,6 +262,10 @@ impl Evidence {
             (matches!(&numbers, [Some(a), Some(b)] if a.standard != b.standard), seen::TWO_NUMBERS),
             (text.contains(','), seen::COMMA),
             (number.leading_zero, seen::LEADING_ZERO),
+            (
+                self.fixed == Some(Type::Float64) && number.whole && !number.fits(Type::Float64),
+                seen::LONG_INTEGER,
+            ),
             (!dialled && !coded, seen::PLAIN_NUMBER),
         ];
         self.seen |=
@@ -280,7 +297,10 @@ impl Evidence {
                 return self.seen |= seen::SHORT_YEAR;
             }
             Some(moment) if moment.short_year => self.seen |= seen::SHORT_YEAR,
-            None if self.is_fixed() => return,
+            None if self.is_fixed() => {
+                let is_seconds = self.fixed == Some(Type::Timestamp) && text.parse::<f64>().is_ok();
+                return self.seen |= if is_seconds { seen::SECONDS } else { 0 };
+            }
             _ => {}
         }
         if day_first.is_some() && month_first.is_some() {
@@ -301,7 +321,7 @@ impl Evidence {
             () if open && types.has(Type::BigNumeric) => 1e38,
             () => f64::INFINITY,
         };
-        let round_trip = open && types.has(Type::Float64);
+        let round_trip = types.has(Type::Float64);
         let bool_words = if open { self.bool_words } else { Limits::NONE.bool_words };
         Limits { largest_unit, round_trip, bool_words }
     }
@@ -341,7 +361,8 @@ impl Evidence {
                 None => 0,
             };
             let spelling = Spelling { mark: MARKS[index], order: None };
-            let doubt = saw(seen::LEADING_ZERO).then_some(Doubt::LeadingZeros);
+            let doubt = (saw(seen::LEADING_ZERO).then_some(Doubt::LeadingZeros))
+                .or(saw(seen::LONG_INTEGER).then_some(Doubt::LongIntegers));
             return Decision { doubt, ..typed(self.by_mark[index].first(NUMBERS), spelling) };
         }
 
@@ -353,7 +374,8 @@ impl Evidence {
                     let settled = saw(seen::TWO_DATES) || !self.by_order[1 - index].any();
                     let spelling =
                         Spelling { order: settled.then_some(ORDERS[index]), ..plain.spelling };
-                    let doubt = saw(seen::SHORT_YEAR).then_some(Doubt::ShortYear);
+                    let doubt = (saw(seen::SHORT_YEAR).then_some(Doubt::ShortYear))
+                        .or(saw(seen::SECONDS).then_some(Doubt::Seconds));
                     Decision { doubt, ..typed(self.by_order[index].first(MOMENTS), spelling) }
                 }
             };
@@ -395,6 +417,10 @@ impl Habits {
             if column.seen & seen::SHORT_YEAR == 0 {
                 note(&mut habits.orders, column.by_order);
             }
+        }
+        // In a comma-separated file, a quoted `1,2` is too slight a sign to speak for other columns.
+        if delimiter == b',' && habits.marks[1] {
+            habits.marks = [true; 2];
         }
         habits
     }

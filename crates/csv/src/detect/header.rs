@@ -4,6 +4,7 @@ use super::kind::Kind;
 
 /// How far down a header may be.
 const MAX_TITLE_ROWS: usize = 100;
+const YEARS: std::ops::Range<i32> = 1800..2200;
 
 /// One record of a sample.
 pub(super) struct Row {
@@ -15,6 +16,11 @@ pub(super) struct Row {
 impl Row {
     fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
+    }
+
+    /// Up to its last cell that holds anything.
+    pub(super) fn used_width(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -42,70 +48,106 @@ pub enum Header {
 /// a row that was data would lose it.
 pub(super) fn table_start(rows: &[Row], width: usize, known: Option<KnownNames<'_>>) -> usize {
     let first = rows.iter().position(|row| !row.is_empty()).unwrap_or(0);
-    let top = first..rows.len().min(first + MAX_TITLE_ROWS);
-    let is_full = |row: &Row| row.cells.len() >= width && 2 * row.filled() > width;
-
-    if let Some(known) = known {
-        let names_columns = |row: &Row| 2 * known(&row.cells) >= row.filled().max(1);
-        let named =
-            top.clone().find(|&at| names_columns(&rows[at]) && (at == first || is_full(&rows[at])));
-        // Data above it means that this is a second file's header, pasted in.
-        let follows_data = |at: usize| {
-            rows[..at]
-                .iter()
-                .any(|row| is_full(row) && row.kinds.iter().any(|kind| kind.is_typed()))
-        };
-        return named
-            .filter(|&at| rows[at.saturating_sub(1)].is_empty() || !follows_data(at))
-            .unwrap_or(first);
-    }
-
-    let Some(mut full) = top.clone().find(|&at| is_full(&rows[at])) else { return first };
-    // Several rows of several values are a table, however sparse. Titles say less.
-    let is_sparse = |&at: &usize| rows[at].cells.len() == width && rows[at].filled() >= 3;
-    if let [start, _, ..] = (first..full).filter(is_sparse).collect::<Vec<_>>()[..] {
-        full = start;
-    }
-    // A title's own commas can make it wider than the table.
-    if rows[full].filled() > width
-        && rows[full].cells.iter().any(|cell| cell.starts_with(' '))
-        && rows.get(full + 1).is_some_and(|row| row.cells.len() == width && is_full(row))
-        && judge(&rows[full + 1..]) == Header::Evident
-    {
-        return full + 1;
-    }
-    // A title can be as wide as the table. Then a blank line sets it apart.
-    let after_gap = (full + 2..top.end).find(|&at| rows[at - 1].is_empty() && !rows[at].is_empty());
-    let set_apart = after_gap.filter(|&at| {
-        let above = rows[..at].iter().filter(|row| is_full(row));
-        let is_prose = |row: &Row| row.kinds[0] == Kind::Text;
-        is_full(&rows[at])
-            && judge(&rows[at..]) == Header::Evident
-            && rows[at].cells != rows[full].cells
-            && above.clone().all(is_prose)
-            && (above.count() == 1
-                || width <= 2 && rows[at].kinds[0] != Kind::of(&rows[at + 1].cells[0]))
-    });
-    if let Some(at) = set_apart {
-        return at;
-    }
-
-    let has_gap = full > first && rows[full - 1].is_empty();
-    let is_title = |row: &Row| {
-        let worded = row.cells[0].trim().contains(' ') || row.cells.len() == width;
-        row.is_empty() || !row.kinds[0].is_typed() && (has_gap || row.filled() == 1 && worded)
+    let rows = &rows[first..];
+    // Spreadsheets pad every line with the delimiters of columns that hold nothing.
+    let used = rows.iter().map(Row::used_width).max().unwrap_or(0).min(width);
+    let top = Top { rows, len: rows.len().min(MAX_TITLE_ROWS), width, used };
+    let start = match known {
+        Some(known) => top.named_header(known),
+        None => top.evident_start().filter(|&start| !holds_data(&rows[..start], width)),
     };
-    let all_titles = rows[first..full].iter().all(is_title);
-    match judge(&rows[full..]) {
-        Header::Evident => full,
-        Header::Likely if all_titles => full,
-        Header::No
-            if all_titles && has_gap && rows[first..full].iter().all(|row| row.filled() <= 1) =>
-        {
-            full
-        }
-        _ => first,
+    first + start.unwrap_or(0)
+}
+
+/// The rows among which a table may start. The first is not empty.
+struct Top<'a> {
+    rows: &'a [Row],
+    len: usize,
+    width: usize,
+    used: usize,
+}
+
+impl Top<'_> {
+    /// Whether a row has enough in it for a header. That of an index column is often blank.
+    fn is_full(&self, at: usize) -> bool {
+        self.rows.get(at).is_some_and(|row| {
+            let index =
+                usize::from(row.cells[0].trim().is_empty() && row.filled() + 1 == self.used);
+            row.cells.len() >= self.used && 2 * (row.filled() + index) > self.used
+        })
     }
+
+    fn is_evident(&self, at: usize) -> bool {
+        self.is_full(at) && judge(&self.rows[at..]) == Header::Evident
+    }
+
+    fn named_header(&self, known: KnownNames<'_>) -> Option<usize> {
+        let names_columns = |row: &Row| 2 * known(&row.cells) >= row.filled().max(1);
+        let at = (0..self.len)
+            .find(|&at| names_columns(&self.rows[at]) && (at == 0 || self.is_full(at)))?;
+        // Data above it means that this is a second file's header, pasted in.
+        let is_data = |above: usize| {
+            let row = &self.rows[above];
+            self.is_full(above) && (row.filled() == self.used || row.kinds[0].is_typed())
+        };
+        let is_set_apart = at > 0 && self.rows[at - 1].is_empty();
+        let data_rows = (0..at).filter(|&above| is_data(above)).count();
+        (data_rows <= usize::from(is_set_apart) && !holds_data(&self.rows[..at], self.width))
+            .then_some(at)
+    }
+
+    fn evident_start(&self) -> Option<usize> {
+        let (rows, width) = (self.rows, self.width);
+        let mut full = (0..self.len).find(|&at| self.is_full(at))?;
+        // Several rows of several values are a table, however sparse. Titles say less.
+        let is_sparse = |&at: &usize| rows[at].cells.len() == width && rows[at].filled() >= 3;
+        if let [start, _, ..] = (0..full).filter(is_sparse).collect::<Vec<_>>()[..] {
+            full = start;
+        }
+        if let Some(below) = self.header_below_full_title(full) {
+            return Some(below);
+        }
+
+        let has_gap = full > 0 && rows[full - 1].is_empty();
+        let is_title = |row: &Row| {
+            let worded = row.cells[0].trim().contains(' ') || row.cells.len() == width;
+            row.is_empty() || !row.kinds[0].is_typed() && (has_gap || row.filled() == 1 && worded)
+        };
+        let all_titles = rows[..full].iter().all(is_title);
+        let starts_table = match judge(&rows[full..]) {
+            Header::Evident => true,
+            Header::Likely => all_titles,
+            Header::No => all_titles && has_gap && rows[..full].iter().all(|row| row.filled() <= 1),
+        };
+        starts_table.then_some(full)
+    }
+
+    /// A title can fill a row too: with its own commas, or with a label and a date.
+    fn header_below_full_title(&self, title: usize) -> Option<usize> {
+        let below = (title + 1..self.len).find(|&at| !self.rows[at].is_empty())?;
+        let (row, header) = (&self.rows[title], &self.rows[below]);
+        let is_prose = row.cells.iter().skip(1).any(|cell| cell.starts_with(' '))
+            || self.used == 1 && row.cells[0].trim().contains(' ');
+        let is_labelled_value = row.kinds.iter().skip(1).any(|kind| kind.is_typed());
+        let stands_out = below > title + 1 || row.filled() != self.used;
+        let is_title = row.kinds[0] == Kind::Text && (is_prose || is_labelled_value) && stands_out;
+        let is_header = header.filled() == self.used
+            && !header.kinds.iter().any(|kind| matches!(kind, Kind::Number | Kind::Moment))
+            && self.is_evident(below);
+        (is_title && is_header).then_some(below)
+    }
+}
+
+/// Whether rows that would be skipped as titles look like a table of their own.
+fn holds_data(rows: &[Row], width: usize) -> bool {
+    let start = rows.iter().position(|row| row.filled() > 1).unwrap_or(rows.len());
+    let several = || rows[start..].iter().filter(|row| row.filled() > 1);
+    // Labelled values, as in `Year:,2020`, are the one regular thing that titles hold.
+    let is_labelled =
+        |row: &Row| row.cells[0].trim_end().ends_with(':') || row.cells.len() == width;
+    several().any(|row| row.kinds[0] == Kind::Number)
+        || several().filter(|row| !is_labelled(row)).count() > 2
+            && judge(&rows[start..]) == Header::Evident
 }
 
 /// Judges the first of `rows`.
@@ -113,11 +155,16 @@ pub(super) fn judge(rows: &[Row]) -> Header {
     let Some((candidate, below)) = rows.split_first() else { return Header::No };
     let body: Vec<_> =
         below.iter().filter(|row| !row.is_empty() && row.cells != candidate.cells).collect();
-    if !candidate.kinds.iter().any(|kind| matches!(kind, Kind::Text | Kind::Datum | Kind::Bool)) {
-        return Header::No;
+    let leads_series = is_series(candidate) && body.first().is_some_and(|row| !is_series(row));
+    let has_words =
+        candidate.kinds.iter().any(|kind| matches!(kind, Kind::Text | Kind::Datum | Kind::Bool));
+    if !has_words {
+        let labels_rows =
+            candidate.cells[0].is_empty() && body.iter().all(|row| row.kinds[0] == Kind::Text);
+        return if leads_series && labels_rows { Header::Evident } else { Header::No };
     }
 
-    let (mut unlike, mut alike) = (0, 0);
+    let (mut unlike, mut alike, mut perhaps_alike) = (0, 0, 0);
     for (column, (cell, &kind)) in candidate.cells.iter().zip(&candidate.kinds).enumerate() {
         let kinds = body.iter().filter_map(|row| row.kinds.get(column).copied());
         let kinds: Vec<_> = kinds.filter(|&kind| kind != Kind::Blank).collect();
@@ -127,7 +174,18 @@ pub(super) fn judge(rows: &[Row]) -> Header {
         };
         let recurs = || body.iter().any(|row| row.cells.get(column) == Some(cell));
         match kind {
-            Kind::Blank => {}
+            Kind::Blank => {
+                perhaps_alike += usize::from(!cell.trim().is_empty() && mostly(&Kind::is_typed))
+            }
+            // A year names a column as readily as it fills one.
+            Kind::Number
+                if is_year(cell)
+                    && !body
+                        .iter()
+                        .any(|row| row.cells.get(column).is_some_and(|cell| is_year(cell))) =>
+            {
+                perhaps_alike += 1;
+            }
             Kind::Text if mostly(&|kind| kind != Kind::Text) && !recurs() => unlike += 1,
             Kind::Text => alike += usize::from(recurs()),
             // `x,y` and `t,n` are headers too.
@@ -139,9 +197,10 @@ pub(super) fn judge(rows: &[Row]) -> Header {
         }
     }
 
-    if unlike > alike || is_series(candidate) && body.first().is_some_and(|row| !is_series(row)) {
+    if unlike > alike || leads_series {
         Header::Evident
-    } else if alike == 0 && 2 * candidate.filled() >= candidate.cells.len().min(2 * body.len() + 2)
+    } else if alike + perhaps_alike == 0
+        && 2 * candidate.filled() >= candidate.used_width().min(2 * body.len() + 2)
     {
         Header::Likely
     } else {
@@ -149,11 +208,15 @@ pub(super) fn judge(rows: &[Row]) -> Header {
     }
 }
 
+fn is_year(cell: &str) -> bool {
+    cell.trim().parse().is_ok_and(|year| YEARS.contains(&year))
+}
+
 /// Whether a row ends like `country,2019,2020` or `id,1,2,3`.
 fn is_series(row: &Row) -> bool {
     let cells = row.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty());
     let numbers: Vec<i32> = cells.rev().map_while(|cell| cell.parse().ok()).collect();
-    let years = numbers.iter().all(|year| (1800..2200).contains(year));
+    let years = numbers.iter().all(|year| YEARS.contains(year));
     let step = |pair: &[i32]| i64::from(pair[0]) - i64::from(pair[1]);
     numbers.len() >= if years { 2 } else { 3 }
         && numbers

@@ -212,6 +212,7 @@ fn conclude(
     let mixes_columns =
         needs(Need::MatchingByName) && !keeps_schema && config.source_column_match.is_none();
     if split || mixes_columns || is_beyond_flags(&config, &surveyed.totals) {
+        config.allow_jagged_rows.take_if(|_| needs(Need::WholeRows));
         let encoding = needs(Need::OtherEncoding).then_some("windows-1252");
         return Advice::clean(given, config, encoding, split);
     }

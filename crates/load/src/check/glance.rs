@@ -228,6 +228,7 @@ fn look(
     let is_positional = config.source_column_match != Some(ColumnMatch::Name);
     let width = load.schema().map(|schema| schema.fields.len());
     let given = Given {
+        null_markers: load.options.null_markers.texts(),
         delimiter: config.field_delimiter.as_ref().map(|_| dialect.delimiter),
         quote: config.quote.as_ref().map(|_| dialect.quote),
         columns: width.map(|width| (width, &count_named as _)),

@@ -16,6 +16,8 @@ pub(super) enum Need {
     Nullable(usize),
     KeptControls,
     OtherEncoding,
+    /// A row lacks a field in its middle, which allowing short rows would hide.
+    WholeRows,
     /// A quote was open at the end of a line, whether or not that was allowed.
     QuotedNewlines,
     /// No flag keeps a quoted CRLF.
@@ -232,6 +234,9 @@ impl<'a> Inspection<'a> {
             None => (Problem::ShortRow, effect, None),
         };
         self.observed.totals.malformed_rows += u64::from(key.1 == Effect::Damages);
+        if key.0 == Problem::MissingColumn {
+            self.need(Need::WholeRows);
+        }
         if self.count(key, 1) == 0 {
             return;
         }

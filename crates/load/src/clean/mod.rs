@@ -135,6 +135,15 @@ impl Cleaning<'_> {
         let rejects = rejects.filter(is_wanted);
         rejects_file.filter(|_| rejects.is_some()).map(RejectsFile::commit).transpose()?;
         schema_file.map(|file| write_schema(file, &schema)).transpose()?;
+        if let (Output::File(path), Some(_)) = (&self.output, self.max_bytes) {
+            let next = parts::numbered(path, draft.files.len() + 1);
+            report.notices.extend(next.exists().then(|| {
+                format!(
+                    "{} and any later parts are from an earlier run. Do not load them with these.",
+                    next.display()
+                )
+            }));
+        }
         let files = draft.files.iter().map(|file| file.path().to_owned()).collect();
         draft.files.into_iter().try_for_each(StagedFile::commit)?;
         let load = LoadConfig { schema: Some(schema), ..draft.load };

@@ -148,7 +148,7 @@ pub(super) fn split_name(path: &Path) -> (OsString, OsString) {
 }
 
 /// `out.csv.gz` becomes `out-00001.csv.gz`.
-fn numbered(path: &Path, number: usize) -> PathBuf {
+pub(super) fn numbered(path: &Path, number: usize) -> PathBuf {
     let (mut name, ending) = split_name(path);
     name.extend([format!("-{number:05}").into(), ending]);
     path.with_file_name(name)

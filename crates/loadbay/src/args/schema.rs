@@ -15,12 +15,23 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 #[derive(clap::Args)]
 #[command(rename_all = "snake_case")]
 pub(crate) struct SchemaTableFlags {
-    /// The column of a schema table that holds the names
-    #[arg(long, value_name = "NAME", default_value = "Before")]
-    schema_name_column: String,
-    /// The column of a schema table that holds K (INTEGER), F (FLOAT) or anything else (STRING)
-    #[arg(long, value_name = "NAME", default_value = "Type")]
-    schema_type_column: String,
+    /// The column of a schema table that holds the names [default: Before]
+    #[arg(long, value_name = "NAME")]
+    schema_name_column: Option<String>,
+    /// The column of a schema table that holds K (INTEGER), F (FLOAT) or anything else (STRING) [default: Type]
+    #[arg(long, value_name = "NAME")]
+    schema_type_column: Option<String>,
+}
+
+impl SchemaTableFlags {
+    /// For when there is no schema table.
+    pub(crate) fn refuse(&self) -> Outcome {
+        let flags = [
+            ("--schema_name_column", self.schema_name_column.is_some()),
+            ("--schema_type_column", self.schema_type_column.is_some()),
+        ];
+        super::refuse_flags("anything but a schema table", &flags)
+    }
 }
 
 pub(crate) fn read_schema(argument: &str, flags: &SchemaTableFlags) -> Outcome<Schema> {
@@ -30,6 +41,7 @@ pub(crate) fn read_schema(argument: &str, flags: &SchemaTableFlags) -> Outcome<S
     if looks_like_a_path || (path.exists() && !path.is_dir()) {
         return read_file(path, flags);
     }
+    flags.refuse()?;
     Schema::parse_inline(argument).map_err(|error| {
         Failure::usage(error).hint("a schema is `name:TYPE,name:TYPE,...` or a JSON file's path")
     })
@@ -48,9 +60,14 @@ fn read_file(path: &Path, flags: &SchemaTableFlags) -> Outcome<Schema> {
     let is_json = path.extension().is_some_and(|extension| extension == "json")
         || matches!(bytes.trim_ascii_start().first(), Some(b'[' | b'{'));
     if is_json {
+        flags.refuse()?;
         let text = io::read_to_string(&bytes[..]).map_err(unreadable)?;
         return Schema::parse_json(&text).map_err(|error| Failure::new(format!("{name}: {error}")));
     }
-    parse_schema_table(bytes, &flags.schema_name_column, &flags.schema_type_column)
-        .map_err(|error| Failure::usage(format!("{name}: {error}")))
+    parse_schema_table(
+        bytes,
+        flags.schema_name_column.as_deref().unwrap_or("Before"),
+        flags.schema_type_column.as_deref().unwrap_or("Type"),
+    )
+    .map_err(|error| Failure::usage(format!("{name}: {error}")))
 }

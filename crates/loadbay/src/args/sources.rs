@@ -39,6 +39,7 @@ impl SourceArgs {
             return Err(Failure::usage(message).hint(SEVERAL_SOURCES));
         }
         let argument = self.columns.as_ref().or(self.schema.as_ref());
+        argument.map_or_else(|| self.table_flags.refuse(), |_| Ok(()))?;
         let schema = argument.map(|argument| read_schema(argument, &self.table_flags)).transpose();
         let extension = self.columns.as_ref().and_then(|argument| Path::new(argument).extension());
         let schema = match schema {

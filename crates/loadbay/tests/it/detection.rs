@@ -198,3 +198,71 @@ fn the_last_row_can_change_a_type_even_in_a_stream() {
         sandbox.ok(&query).prints("1.50,7.0,2020-04-03,4500\nlate,0.5,2020-01-31,1\n");
     }
 }
+
+#[test]
+fn rows_that_could_be_data_are_never_titles() {
+    load("id,item\nx1,a\n\nx2,b\n1,c\n", "", "id:STRING,item:STRING", "1,c\nx1,a\nx2,b\n");
+    load(",city\nAda,Rome\n", "", "string_field_0:STRING,city:STRING", "Ada,Rome\n");
+    load("Ada,NA\nBob,3\n", "", "string_field_0:STRING,int64_field_1:INTEGER", "Ada,\nBob,3\n");
+    load(
+        "Al,-\nBo,3\n",
+        "--null_marker=-",
+        "string_field_0:STRING,int64_field_1:INTEGER",
+        "Al,\nBo,3\n",
+    );
+    load(
+        "1,a|b|c\n2,d|e|f\n",
+        "",
+        "int64_field_0:INTEGER,string_field_1:STRING",
+        "1,a|b|c\n2,d|e|f\n",
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write("two.csv", "id,name\n1,Ada\n\nsku,qty,price\nA,1,2\nB,3,4\nC,5,6\n");
+    sandbox.fails("load d.t two.csv").says("has 3 fields");
+}
+
+#[test]
+fn spreadsheet_titles_and_year_columns() {
+    let columns = "name:STRING,qty:INTEGER,price:INTEGER";
+    load("Sales,,,,,,\nname,qty,price,,,,\nAda,1,2,,,,\n", "", columns, "Ada,1,2\n");
+    load("Printed on:,2020-01-01,\nname,qty,price\nAda,1,2\n", "", columns, "Ada,1,2\n");
+    load("name,Q1,2020\nAda,1,2\n", "", "name:STRING,Q1:INTEGER,2020:INTEGER", "Ada,1,2\n");
+    load(",2019,2020\nDE,1,5\n", "", "string_field_0:STRING,2019:INTEGER,2020:INTEGER", "DE,1,5\n");
+}
+
+#[test]
+fn a_number_is_never_guessed_a_thousand_times_too_large() {
+    load("w,rooms\n1.250,\"1,2\"\n", "", "w:FLOAT,rooms:FLOAT", "1.25,1.2\n");
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "id;x\n1;1,5\n");
+    sandbox.write("b.csv", "id;x\n2;1,250\n");
+    sandbox.write("c.csv", "id,x\n3,1.250\n");
+    sandbox.ok("load d.t a.csv");
+    sandbox.fails("load d.t b.csv").says("--decimal_separator");
+    sandbox.ok("load d.u a.csv,c.csv");
+    assert_eq!(sandbox.rows("d.u"), "1,\"1,5\"\n3,1.250\n");
+}
+
+#[test]
+fn headers_that_share_a_legal_name_are_told_apart() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "Price ($),Price (€)\n1,2\n");
+    sandbox.write("b.csv", "Price (€),Price ($)\n40,30\n");
+    sandbox.ok("load d.t a.csv");
+    sandbox.ok("load d.t b.csv");
+    assert_eq!(sandbox.rows("d.t"), "1,2\n30,40\n");
+    sandbox.write("c.csv", "city,name,note\nRome,Bob,x\n");
+    sandbox.fails("load d.u c.csv name,city,notes").says("--source_column_match");
+}
+
+#[test]
+fn replacing_keeps_the_tables_types_only_for_its_own_columns() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "id,n\n1,2\n");
+    sandbox.write("b.csv", "id,z\n2,3\n");
+    sandbox.ok("load d.t a.csv id:STRING,n:NUMERIC");
+    sandbox.ok("load --replace d.t a.csv");
+    assert_eq!(columns(&sandbox, "d.t"), "id:STRING,n:NUMERIC");
+    sandbox.ok("load --replace d.t b.csv");
+    assert_eq!(columns(&sandbox, "d.t"), "id:INTEGER,z:INTEGER");
+}

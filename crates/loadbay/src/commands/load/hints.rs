@@ -1,6 +1,7 @@
 //! The flag that would help with an error, given the options in force.
 
 use loadbay_api::LoadConfig;
+use loadbay_schema::text::{DecimalMark, SpelledNumber};
 use loadbay_schema::{Cause, ColumnAt, Error, RowError, Type};
 
 use super::time_format;
@@ -178,6 +179,15 @@ fn time_format(ty: Type, value: &str, config: &LoadConfig) -> Option<Hint> {
 
 fn other_type(column: &ColumnAt, value: &str) -> Option<Hint> {
     let is_number = value.trim().parse::<f64>().is_ok();
+    let reads_with = |mark| SpelledNumber::read(value.trim(), mark).is_some();
+    if column.ty.is_number()
+        && !is_number
+        && [DecimalMark::Point, DecimalMark::Comma].into_iter().any(reads_with)
+    {
+        let text =
+            "`--decimal_separator=,` reads 1.234,5 and `--decimal_separator=.` reads 1,234.5";
+        return hint("decimal separator", text);
+    }
     let ty = match column.ty {
         Type::Int64 if is_number && value.contains('.') => "NUMERIC or FLOAT64",
         Type::Int64 | Type::Numeric if is_number => "BIGNUMERIC",
