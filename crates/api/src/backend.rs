@@ -54,6 +54,13 @@ pub trait Backend {
         rejects: Option<&Path>,
         progress: &Progress,
     ) -> Result<Job>;
+    /// Like [`Self::load`], for an extract to a bucket.
+    fn extract(
+        &self,
+        job: &JobReference,
+        config: &crate::ExtractConfig,
+        progress: &Progress,
+    ) -> Result<Job>;
     /// Starts a query. It may also fail later, in the stream.
     fn query(&self, project_id: &str, config: &QueryConfig) -> Result<Rows<'_>>;
     fn get_job(&self, job: &JobReference) -> Result<Job>;

@@ -100,7 +100,7 @@ pub enum HiveMode {
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub struct Detected {
     pub detected_schema: bool,
-    /// Only those that are not the standard one.
+    /// A column that has none takes values only as BigQuery writes them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub spellings: Vec<ColumnSpelling>,
 }

@@ -52,11 +52,12 @@ impl fmt::Display for JobReference {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct JobConfiguration {
-    /// `LOAD`, `QUERY` or `COPY`. The warehouse fills it in.
+    /// `LOAD`, `QUERY`, `COPY` or `EXTRACT`. The warehouse fills it in.
     pub job_type: String,
     pub load: Option<LoadConfig>,
     pub query: Option<QueryConfig>,
     pub copy: Option<CopyConfig>,
+    pub extract: Option<crate::ExtractConfig>,
     /// Check the request, but leave no job.
     pub dry_run: Option<bool>,
     #[serde_as(as = "Option<DisplayFromStr>")]
@@ -115,6 +116,7 @@ pub struct JobStatistics {
     pub total_bytes_processed: Option<u64>,
     pub query: Option<QueryStatistics>,
     pub copy: Option<CopyStatistics>,
+    pub extract: Option<crate::ExtractStatistics>,
     /// Absent from a load that failed.
     pub load: Option<LoadStatistics>,
     pub loadbay: Option<LoadReport>,

@@ -62,8 +62,8 @@ impl BadRecord {
         let (text, encoding) = (block.text(), layout.options.encoding);
         let Fault { cause, position, field, .. } = &self.fault;
         let column = position.and_then(|index| {
-            let field =
-                &layout.targets.iter().find(|target| target.position == Some(index))?.plan.field;
+            let mut targets = layout.targets.iter().chain(&layout.unread);
+            let field = &targets.find(|target| target.position == Some(index))?.plan.field;
             Some(ColumnAt { index, name: field.name.clone(), ty: field.ty })
         });
         let value =

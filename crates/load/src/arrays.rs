@@ -11,13 +11,15 @@ use arrow::error::ArrowError;
 use loadbay_csv::{Column, Heap, Values};
 use loadbay_schema::Type;
 
-/// The column must say of every row whether it is present.
 pub(crate) fn to_array(column: &Column, ty: Type, heap: &Heap) -> Result<ArrayRef, ArrowError> {
     fn spread<'a, T: Copy>(values: &'a [T], rows: &'a [bool]) -> impl Iterator<Item = Option<T>> {
-        let mut values = values.iter().copied();
-        rows.iter().map(move |&present| if present { values.next() } else { None })
+        let (count, mut values) = (rows.len().max(values.len()), values.iter().copied());
+        (0..count).map(move |row| if rows.get(row) == Some(&false) { None } else { values.next() })
     }
     fn typed<T: ArrowPrimitiveType>(values: &[T::Native], rows: &[bool]) -> PrimitiveArray<T> {
+        if values.len() >= rows.len() {
+            return PrimitiveArray::new(values.to_vec().into(), None);
+        }
         spread(values, rows).collect()
     }
     let (rows, wanted) = (&column.present, ty.arrow());

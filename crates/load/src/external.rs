@@ -187,7 +187,7 @@ impl ExternalFiles {
             let stored = detected.spellings.iter().find(|it| it.column == field.name);
             let stored =
                 stored.map(|it| Spelling { mark: it.decimal_separator, order: it.date_order });
-            plan.spelling = plan.spelling.map(|_| stored.unwrap_or_default());
+            plan.spelling = stored;
             plan.field = field.clone();
         }
         reading.columns.settle();
@@ -214,7 +214,7 @@ fn detect(plan: &LoadPlan, sources: &[Source]) -> Result<(Schema, Option<Detecte
     };
     let columns = load.settled_reading(&run)?.columns;
     let spellings = columns.plans.iter().filter_map(|plan| {
-        let Spelling { mark, order } = plan.spelling.filter(|it| *it != Spelling::default())?;
+        let Spelling { mark, order } = plan.spelling.filter(|_| plan.field.ty != Type::String)?;
         let column = plan.field.name.clone();
         Some(ColumnSpelling { column, decimal_separator: mark, date_order: order })
     });

@@ -79,7 +79,11 @@ impl Load {
         rejects.map(RejectsFile::commit).transpose()?;
         verdict?;
 
-        Ok(Run { sources, new_file, progress }.loaded(schema, files, report.bad_records))
+        Ok(Run { sources, new_file, progress, receiver: None }.loaded(
+            schema,
+            files,
+            report.bad_records,
+        ))
     }
 }
 

@@ -50,6 +50,12 @@ impl Source {
         Self { name: Some(name.into()), origin }
     }
 
+    /// Absent unless it is a file, which can be read any number of times.
+    pub fn try_clone(&self) -> Option<Self> {
+        let Origin::File(path) = &self.origin else { return None };
+        Some(Self { name: self.name.clone(), origin: Origin::File(path.clone()) })
+    }
+
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
     }

@@ -20,6 +20,6 @@ mod syntax;
 mod typed;
 
 pub use answer::Answer;
-pub use catalog::{Catalog, Parameter, QueryContext, TableData};
+pub use catalog::{BatchSource, Catalog, Emit, Parameter, QueryContext, TableData};
 pub use engine::Engine;
 pub use functions::{FUNCTIONS, Function};

@@ -3,8 +3,9 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use loadbay_api::{
-    Backend, Bucket, Dataset, DatasetPatch, ExtractConfig, Job, JobConfiguration, JobReference, LoadConfig, LocalSource, Object,
-    ObjectListing, Progress, QueryConfig, Rows, StorageUri, Table, TablePatch,
+    Backend, Bucket, Dataset, DatasetPatch, ExtractConfig, Job, JobConfiguration, JobReference,
+    LoadConfig, LocalSource, Object, ObjectListing, Progress, QueryConfig, Rows, StorageUri, Table,
+    TablePatch,
 };
 use loadbay_load::Source;
 use loadbay_schema::{DatasetRef, Result, TableRef};
@@ -126,8 +127,14 @@ impl Backend for Warehouse {
         load::Request::check(self, job, config, local)?.run(rejects, progress, &mut |_| {})
     }
 
-    fn extract(&self, job: &JobReference, config: &ExtractConfig, progress: &Progress) -> Result<Job> {
-        let configuration = JobConfiguration { extract: Some(config.clone()), ..Default::default() };
+    fn extract(
+        &self,
+        job: &JobReference,
+        config: &ExtractConfig,
+        progress: &Progress,
+    ) -> Result<Job> {
+        let configuration =
+            JobConfiguration { extract: Some(config.clone()), ..Default::default() };
         extract::run(self, self.new_job(job, configuration)?, config, progress, &mut |_| {})
     }
 

@@ -10,7 +10,7 @@ use loadbay_schema::{Error, Reason, Result, RowError, names};
 use loadbay_store::JobFilter;
 use uuid::Uuid;
 
-use crate::{Warehouse, checks, copy, load, query};
+use crate::{Warehouse, checks, copy, extract, load, query};
 
 impl Warehouse {
     /// Runs a job on this thread and returns it finished, failed or not. An error is a refused
@@ -33,6 +33,8 @@ impl Warehouse {
             request.run(None, &Progress::default(), accepted)
         } else if let Some(config) = &configuration.copy {
             copy::run(self, job, config, accepted)
+        } else if let Some(config) = &configuration.extract {
+            extract::run(self, job, config, &Progress::default(), accepted)
         } else if let Some(config) = &configuration.query {
             query::run(self, job, config, accepted)
         } else {
@@ -118,6 +120,7 @@ fn job_type(configuration: &JobConfiguration) -> Result<&'static str> {
         configuration.load.is_some().then_some("LOAD"),
         configuration.query.is_some().then_some("QUERY"),
         configuration.copy.is_some().then_some("COPY"),
+        configuration.extract.is_some().then_some("EXTRACT"),
     ];
     match Vec::from_iter(kinds.into_iter().flatten())[..] {
         [kind] => Ok(kind),

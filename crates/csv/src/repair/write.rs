@@ -197,12 +197,7 @@ fn line_feeds_in_values(rows: &Rows<'_>) -> Option<u64> {
 }
 
 /// Appends a field, in quotes if it needs them, and returns whether it did.
-pub fn push_field(
-    out: &mut Vec<u8>,
-    text: &[u8],
-    quotes_empty: bool,
-    dialect: Dialect,
-) -> bool {
+pub fn push_field(out: &mut Vec<u8>, text: &[u8], quotes_empty: bool, dialect: Dialect) -> bool {
     let needs = |&quote: &u8| match text.len() {
         0 => quotes_empty,
         // At the start of a file it would pass for a byte order mark.

@@ -15,6 +15,7 @@ use crate::BatchWriter;
 use crate::format::Run;
 use crate::pass::threads_for;
 use crate::source::Sources;
+use crate::stream::FileRows;
 
 pub(super) fn write(
     load: &ColumnarLoad,
@@ -136,9 +137,12 @@ impl<'a> Pass<'a> {
             let columns = file.members.convert(&records);
             let columns =
                 columns.map_err(|detail| file.locate(&records, rows_before + rows, detail))?;
-            writer.write(
-                &RecordBatch::try_new(Arc::clone(&arrow), columns).map_err(Error::internal)?,
-            )?;
+            let batch =
+                RecordBatch::try_new(Arc::clone(&arrow), columns).map_err(Error::internal)?;
+            match self.run.receiver {
+                Some(receiver) => receiver(FileRows::new(file.name, self.schema, batch))?,
+                None => writer.write(&batch)?,
+            }
             rows += records.len() as u64;
         }
         if rows != part.rows {

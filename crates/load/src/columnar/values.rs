@@ -42,7 +42,7 @@ impl Leaf {
             (Utf8 | Binary | FixedSizeBinary(_), Type::Bytes) => Self::unchanged,
             (Binary, Type::String) => Self::utf8,
             (Binary, Type::Geography) => Self::wkb,
-            (Utf8, ty) if ty.is_canonical_text() || ty == Type::DateTime => Self::parsed,
+            (Utf8, ty) if ty.is_canonical_text() || ty.is_temporal() => Self::parsed,
             (Date32, Type::Date) => Self::dates,
             (Time32(_) | Time64(_), Type::Time) => Self::times,
             (Timestamp(..) | &WIDE_TIMESTAMP, Type::Timestamp | Type::DateTime) => Self::times,

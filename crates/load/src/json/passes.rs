@@ -15,6 +15,7 @@ use crate::BatchWriter;
 use crate::format::Run;
 use crate::pass::threads_for;
 use crate::source::Sources;
+use crate::stream::{FileRows, Receiver};
 use crate::tally::MAX_ROW_ERRORS;
 
 /// Rows are written once they have this many values, however few bytes they came from.
@@ -83,7 +84,8 @@ pub(super) fn write(
     let lane = |_| {
         Ok(Lane {
             decoder: JsonDecoder::with_options(schema, options.clone()),
-            batch_rows: MAX_BATCH_VALUES / schema.fields.len(),
+            schema,
+            receiver: run.receiver,
             writer: Some(BatchWriter::new(schema, run.new_file)?),
             files: Vec::new(),
         })
@@ -95,7 +97,8 @@ pub(super) fn write(
 
 struct Lane<'a> {
     decoder: JsonDecoder,
-    batch_rows: usize,
+    schema: &'a Schema,
+    receiver: Option<Receiver<'a>>,
     /// Absent once it has given its files.
     writer: Option<BatchWriter<'a>>,
     files: Vec<StoredFile>,
@@ -118,7 +121,10 @@ impl Summary for Findings {
 }
 
 impl Lane<'_> {
-    fn flush(&mut self) -> Result<()> {
+    fn flush(&mut self, file: Option<&str>) -> Result<()> {
+        if let Some(receiver) = self.receiver.filter(|_| self.decoder.rows() > 0) {
+            return receiver(FileRows::new(file, self.schema, self.decoder.take_batch()?));
+        }
         self.writer.as_mut().map_or(Ok(()), |writer| self.decoder.drain_into(writer))
     }
 }
@@ -136,7 +142,9 @@ impl<'a> Worker<Pass<'a, Findings>> for Lane<'_> {
         for line in lines(block) {
             findings.rows += 1;
             match line.decode(*encoding).and_then(|row| self.decoder.push(&row)) {
-                Ok(()) if self.decoder.rows() >= self.batch_rows => self.flush()?,
+                Ok(()) if self.decoder.values() >= MAX_BATCH_VALUES => {
+                    self.flush(block.file.as_deref())?
+                }
                 Ok(()) => {}
                 Err(fault) => {
                     findings.bad_rows.push(findings.rows);
@@ -146,7 +154,7 @@ impl<'a> Worker<Pass<'a, Findings>> for Lane<'_> {
                 }
             }
         }
-        self.flush()?;
+        self.flush(block.file.as_deref())?;
         Ok(findings)
     }
 

@@ -12,8 +12,8 @@ mod dictionary;
 mod disk;
 mod extent;
 mod file;
-mod nested;
 mod lattice;
+mod nested;
 mod page;
 
 use std::path::PathBuf;

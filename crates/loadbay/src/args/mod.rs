@@ -1,7 +1,7 @@
 //! The grammar of the command line. Each command declares its own flags.
 
-mod partitioning;
 mod external;
+mod partitioning;
 mod path;
 mod read_flags;
 mod schema;
@@ -16,8 +16,8 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
 use loadbay_schema::names::check_project;
 
-pub(crate) use self::partitioning::PartitionFlags;
 pub(crate) use self::external::{ExternalFlags, HiveFlags};
+pub(crate) use self::partitioning::PartitionFlags;
 pub(crate) use self::path::{expand_path, refuse_url};
 pub(crate) use self::read_flags::{ReadFlags, one_of};
 pub(crate) use self::schema::{SchemaTableFlags, read_schema};

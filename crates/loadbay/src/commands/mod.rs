@@ -3,6 +3,7 @@
 mod cancel;
 mod check;
 mod clean;
+mod extract;
 mod head;
 mod load;
 mod ls;
@@ -30,8 +31,10 @@ pub(crate) enum Command {
     Clean(Box<clean::Clean>),
     /// Run a GoogleSQL query
     Query(query::Query),
+    /// Write a table to a file or a bucket as CSV, JSON, Avro or Parquet
+    Extract(extract::Extract),
     /// Create a dataset or a table
-    Mk(mk::Mk),
+    Mk(Box<mk::Mk>),
     /// List datasets, a dataset's tables, or jobs
     Ls(ls::Ls),
     /// Describe a dataset, a table or a job
@@ -63,6 +66,7 @@ impl Command {
             Self::Check(command) => command.run(context),
             Self::Clean(command) => command.run(context),
             Self::Query(command) => command.run(context),
+            Self::Extract(command) => command.run(context),
             Self::Mk(command) => command.run(context),
             Self::Ls(command) => command.run(context),
             Self::Show(command) => command.run(context),

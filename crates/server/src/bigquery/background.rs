@@ -18,10 +18,9 @@ const FIRST_PAUSE: Duration = Duration::from_millis(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
 /// What a client may say of a job.
-#[derive(Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
 pub(super) struct NewJob {
-    #[serde(default)]
     pub(super) job_reference: JobReference,
     pub(super) configuration: JobConfiguration,
 }
@@ -42,6 +41,7 @@ impl NewJob {
             load,
             query,
             copy,
+            extract,
             job_type: _,
             dry_run: _,
             job_timeout_ms: _,
@@ -50,6 +50,10 @@ impl NewJob {
         caller.require(Role::JobUser)?;
         if load.as_ref().is_some_and(|load| !load.source_uris.is_empty()) {
             caller.require(Role::ObjectViewer)?;
+        }
+        if extract.is_some() {
+            caller.require(Role::ObjectAdmin)?;
+            caller.require(Role::DataViewer)?;
         }
         let saves_rows = query.as_ref().is_some_and(|query| query.destination_table.is_some());
         if load.is_some() || copy.is_some() || saves_rows {

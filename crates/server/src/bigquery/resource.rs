@@ -77,7 +77,8 @@ impl Resource for Table {
     }
 
     fn complete(&self, json: &mut Value) {
-        json["type"] = "TABLE".into();
+        let is_external = self.external_data_configuration.is_some();
+        json["type"] = if is_external { "EXTERNAL" } else { "TABLE" }.into();
     }
 }
 

@@ -40,9 +40,18 @@ pub(super) async fn insert(
     JsonBody(body): JsonBody<Members>,
 ) -> ApiResult<Json<Value>> {
     caller.require(Role::DataEditor)?;
+    authorize_objects(&caller, &body)?;
     let table: Table = resource::read(body, &dataset.project_id)?;
     resource::check_same(&table.table_reference.dataset(), &dataset)?;
     Ok(Json(app.call(move |warehouse| warehouse.insert_table(&table)).await?.to_json(&origin)))
+}
+
+/// Whoever may query an external table reads its objects, so its author must be able to.
+fn authorize_objects(caller: &Caller, body: &Members) -> ApiResult<()> {
+    match body.get("externalDataConfiguration") {
+        None | Some(Value::Null) => Ok(()),
+        Some(_) => caller.require(Role::ObjectViewer),
+    }
 }
 
 pub(super) async fn get(
@@ -73,6 +82,7 @@ pub(super) async fn change(
     JsonBody(body): JsonBody<Members>,
 ) -> ApiResult<Json<Value>> {
     caller.require(Role::DataEditor)?;
+    authorize_objects(&caller, &body)?;
     if params.flag("autodetect_schema")? {
         return Err(Error::unsupported("autodetect_schema").into());
     }

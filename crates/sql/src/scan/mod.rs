@@ -2,8 +2,8 @@
 
 mod folder;
 mod layout;
-mod source;
 mod partitions;
+mod source;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -30,8 +30,8 @@ use loadbay_schema::{ColumnStatistics, Field, StoredFile, TableFile, TableRef};
 use crate::TableData;
 use folder::{FolderReaders, locate};
 use layout::{Layout, Views};
-pub(crate) use source::SourcedTable;
 use partitions::Partitions;
+pub(crate) use source::SourcedTable;
 
 #[derive(Debug)]
 pub(crate) struct StoredTable {
@@ -48,7 +48,9 @@ impl StoredTable {
         };
         let partitions = Partitions::of(table, &data);
         let schema = TableSchema::builder(Arc::new(Schema::new(arrow(&data.schema.fields))))
-            .with_table_partition_cols(arrow(partitions.as_ref().map_or(&[], Partitions::pseudo_columns)))
+            .with_table_partition_cols(arrow(
+                partitions.as_ref().map_or(&[], Partitions::pseudo_columns),
+            ))
             .build();
         Self { schema, files: data.files, partitions }
     }
@@ -113,11 +115,15 @@ impl TableProvider for StoredTable {
         TableType::Base
     }
 
-    fn supports_filters_pushdown(&self, filters: &[&Expr]) -> Result<Vec<TableProviderFilterPushDown>> {
-        let support = |filter: &&Expr| match self.partitions.as_ref().and_then(|it| it.may_hold(filter)) {
-            Some(_) => TableProviderFilterPushDown::Inexact,
-            None => TableProviderFilterPushDown::Unsupported,
-        };
+    fn supports_filters_pushdown(
+        &self,
+        filters: &[&Expr],
+    ) -> Result<Vec<TableProviderFilterPushDown>> {
+        let support =
+            |filter: &&Expr| match self.partitions.as_ref().and_then(|it| it.may_hold(filter)) {
+                Some(_) => TableProviderFilterPushDown::Inexact,
+                None => TableProviderFilterPushDown::Unsupported,
+            };
         Ok(filters.iter().map(support).collect())
     }
 
