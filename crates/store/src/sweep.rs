@@ -72,7 +72,9 @@ impl Catalog<'_> {
 
     fn forget(&self, horizons: &Horizons) -> Result<()> {
         self.execute("DELETE FROM object WHERE end_snapshot <= ?1", params![horizons.objects])?;
-        for (relation, id) in [("data_file", "table_id"), ("table_schema", "table_id"), ("user_table", "id")] {
+        for (relation, id) in
+            [("data_file", "table_id"), ("table_schema", "table_id"), ("user_table", "id")]
+        {
             let sql = format!("DELETE FROM {relation} WHERE {id} IN ({TRANSIENT})");
             self.execute(&sql, params![horizons.objects])?;
         }
