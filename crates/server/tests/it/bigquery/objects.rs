@@ -50,3 +50,15 @@ fn an_extract_job_writes_only_to_a_bucket() {
     let local = json!({"configuration": extract("t.csv")});
     project.post("jobs", local).fails(400, "invalid", "must start with gs://");
 }
+
+#[test]
+fn more_than_a_gigabyte_needs_a_wildcard() {
+    let project = with_bucket();
+    // Four mebibytes of logical size, which copies multiply without writing a row.
+    project.load(&"1\n".repeat(1 << 19), json!({}));
+    let sources = vec![table("t"); 257];
+    project.run(json!({"copy": {"sourceTables": sources, "destinationTable": table("big")}}));
+    let extract = json!({"sourceTable": table("big"), "destinationUri": "gs://box/big.csv"});
+    let job = project.run(json!({"extract": extract}));
+    assert_failed(&job, "invalid", "too large to be exported to a single file");
+}
