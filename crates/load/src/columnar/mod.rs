@@ -35,7 +35,7 @@ use crate::format::Run;
 use crate::source::Sources;
 use crate::{SourceFormat, members};
 
-/// Rows are read about this many bytes at a time.
+/// Rows are read about this many bytes at a time, or more if the columns are many.
 const BATCH_BYTES: u64 = 1 << 20;
 
 /// A failure of a format's library, or of our checks around it.
@@ -57,8 +57,8 @@ struct Part {
     read: Box<dyn FnOnce() -> Result<Batches, Damage> + Send>,
 }
 
-fn batch_rows(rows: u64, bytes: u64) -> usize {
-    (rows / (1 + bytes / BATCH_BYTES)).clamp(1, 8192) as usize
+fn batch_rows(rows: u64, bytes: u64, columns: usize) -> usize {
+    (rows / (1 + bytes / BATCH_BYTES.max((columns as u64) << 12))).clamp(1, 8192) as usize
 }
 
 #[derive(Debug)]

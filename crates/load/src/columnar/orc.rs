@@ -41,9 +41,9 @@ pub(super) fn open(file: SharedFile) -> Result<OpenFile, Damage> {
         let (file, wanted) = (file.clone(), Arc::clone(&wanted));
         let read = move || -> Result<Batches, Damage> {
             let reader = ArrowReaderBuilder::try_new(file)?
-                .with_schema(wanted)
+                .with_schema(Arc::clone(&wanted))
                 .with_file_byte_range(start..start + 1)
-                .with_batch_size(batch_rows(rows, bytes))
+                .with_batch_size(batch_rows(rows, bytes, wanted.fields().len()))
                 .build();
             Ok(Box::new(reader.map(|batch| cross_over(&batch.map_err(foreign)?))))
         };

@@ -35,7 +35,11 @@ pub(super) fn open(file: SharedFile, options: ParquetOptions) -> Result<OpenFile
         let reader =
             ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), metadata.clone())
                 .with_row_groups(vec![index])
-                .with_batch_size(batch_rows(rows, group.total_byte_size().unsigned_abs()));
+                .with_batch_size(batch_rows(
+                    rows,
+                    group.total_byte_size().unsigned_abs(),
+                    group.num_columns(),
+                ));
         Ok(Part { rows, bytes, read: Box::new(|| Ok(Box::new(reader.build()?))) })
     });
     Ok(OpenFile { schema, parts: Box::new(parts), advice: annotator.advice })

@@ -74,9 +74,13 @@ impl Leaf {
             }
             (Values::Numeric(values), ..)
                 if self.is_plain
-                    && let Some(units) = short_numeric(text) =>
+                    && let Some(number) = ShortDecimal::read(text) =>
             {
-                values.push(units);
+                values.push(number.numeric());
+                return Ok(());
+            }
+            (Values::Float(values), ..) if let Some(number) = ShortDecimal::read(text) => {
+                values.push(number.float());
                 return Ok(());
             }
             (Values::Bool(values), _, Kind::Bool) => {
@@ -144,22 +148,52 @@ impl Leaf {
 /// What the parser says when BigQuery's CSV reader gives no reason.
 const UNABLE_TO_PARSE: &str = "Unable to parse";
 
-/// Reads a NUMERIC such as `-12.50` without the parser's wide arithmetic, or leaves it.
-#[inline(always)]
-fn short_numeric(text: &str) -> Option<i128> {
-    let unsigned = Some(text.strip_prefix('-').unwrap_or(text)).filter(|it| it.len() <= 18)?;
-    let (mut digits, mut point) = (0, None);
-    for (at, byte) in unsigned.bytes().enumerate() {
-        match byte {
-            b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
-            b'.' if point.is_none() && at > 0 => point = Some(at),
-            _ => return None,
+/// A number such as `-12.50`, whose digits a float holds exactly and whose fraction a NUMERIC does.
+struct ShortDecimal {
+    negative: bool,
+    digits: i64,
+    scale: usize,
+}
+
+impl ShortDecimal {
+    const POWERS: [i32; 10] = {
+        let (mut powers, mut exponent) = ([1; 10], 1);
+        while exponent < powers.len() {
+            powers[exponent] = 10 * powers[exponent - 1];
+            exponent += 1;
         }
+        powers
+    };
+
+    /// Any other text is left to the parser.
+    #[inline(always)]
+    fn read(text: &str) -> Option<Self> {
+        let unsigned = text.strip_prefix('-').unwrap_or(text);
+        let last = unsigned.len().checked_sub(1).filter(|&last| last < 15)?;
+        let (mut digits, mut point) = (0, None);
+        for (at, byte) in unsigned.bytes().enumerate() {
+            match byte {
+                b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
+                b'.' if point.is_none() && at > 0 => point = Some(at),
+                _ => return None,
+            }
+        }
+        let scale = last - point.unwrap_or(last);
+        (scale <= 9).then_some(Self { negative: unsigned.len() < text.len(), digits, scale })
     }
-    let last = unsigned.len().checked_sub(1)?;
-    let scale = last - point.unwrap_or(last);
-    let units = i128::from(digits) * i128::from(10_u32.pow(9_u32.checked_sub(scale as u32)?));
-    Some(if unsigned.len() < text.len() { -units } else { units })
+
+    #[inline(always)]
+    fn numeric(&self) -> i128 {
+        let units = i128::from(self.digits) * i128::from(Self::POWERS[9 - self.scale]);
+        if self.negative { -units } else { units }
+    }
+
+    /// Both operands are exact, so the quotient is correctly rounded.
+    #[inline(always)]
+    fn float(&self) -> f64 {
+        let magnitude = self.digits as f64 / f64::from(Self::POWERS[self.scale]);
+        if self.negative { -magnitude } else { magnitude }
+    }
 }
 
 /// Reads a number such as `5.0` or `1e3`.

@@ -80,7 +80,8 @@ impl<'a> Lexer<'a> {
     /// Consumes `text` if it comes next.
     #[inline(always)]
     pub(super) fn eat_text(&mut self, text: &str) -> bool {
-        let found = self.text.as_bytes()[self.at..].starts_with(text.as_bytes());
+        let ahead = self.text.as_bytes().get(self.at..self.at + text.len());
+        let found = ahead.is_some_and(|ahead| are_equal(ahead, text.as_bytes()));
         self.at += if found { text.len() } else { 0 };
         found
     }
@@ -303,6 +304,21 @@ impl<'a> Lexer<'a> {
             None,
             if at_end { "Parser terminated before end of string" } else { message },
         ))
+    }
+}
+
+/// Compares slices of one length. Those as long as most keys need no call.
+#[inline(always)]
+fn are_equal(one: &[u8], other: &[u8]) -> bool {
+    #[inline(always)]
+    fn ends<const N: usize>(bytes: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+        (bytes.first_chunk(), bytes.last_chunk())
+    }
+    match other.len() {
+        4..8 => ends::<4>(one) == ends::<4>(other),
+        8..16 => ends::<8>(one) == ends::<8>(other),
+        16..=32 => ends::<16>(one) == ends::<16>(other),
+        _ => one == other,
     }
 }
 

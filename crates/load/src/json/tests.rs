@@ -93,6 +93,20 @@ fn numerics_keep_their_digits() {
 }
 
 #[test]
+fn floats_are_those_of_the_standard_library() {
+    let schema = Schema::parse_inline("f:FLOAT").unwrap();
+    let mut decoder = JsonDecoder::new(&schema, false, false, None).unwrap();
+    let mut rng = fastrand::Rng::with_seed(9);
+    for _ in 0..2000 {
+        let (whole, width) = (rng.i64(..) >> rng.u32(20..64), rng.usize(1..12));
+        let text = format!("{whole}.{:0width$}", rng.u64(..10_u64.pow(width as u32)));
+        decoder.push(&format!(r#"{{"f":{text}}}"#)).unwrap();
+        let printed = take(&mut decoder, &schema)[0]["f"].take();
+        assert_eq!(printed.as_str().unwrap().parse::<f64>(), text.parse());
+    }
+}
+
+#[test]
 fn deep_nesting_is_a_bad_row() {
     let mut decoder = JsonDecoder::new(&people(), true, false, None).unwrap();
     let fault = decoder.push(&format!(r#"{{"x":{}"#, "[".repeat(1_000_000))).unwrap_err();

@@ -54,7 +54,9 @@ impl<'a> BatchWriter<'a> {
         }
         let rows = batch.num_rows();
         let bytes: u64 = columns().map(|(array, field)| logical_bytes(array, field)).sum();
-        let piece_rows = rows.div_ceil((1 + bytes / PIECE_BYTES) as usize).clamp(1, 8192);
+        // A wide table needs more for a visit to each column to be worth while.
+        let piece_bytes = PIECE_BYTES.max((batch.num_columns() as u64) << 13);
+        let piece_rows = rows.div_ceil((1 + bytes / piece_bytes) as usize).clamp(1, 8192);
         for start in (0..rows).step_by(piece_rows) {
             let batch = batch.slice(start, piece_rows.min(rows - start));
             match &mut self.output {
