@@ -54,7 +54,7 @@ impl<'a> TableWriter<'a> {
         let width = schema.fields.len();
         // A wide table needs more room for its dictionaries to pay off, and smaller pages for the
         // unfinished ones to stay in the cache.
-        let row_group_bytes = (width << 19).clamp(8 << 20, 48 << 20);
+        let row_group_bytes = (width << 19).clamp(8 << 20, 36 << 20);
         let page_bytes = ((4 << 20) / width).clamp(1 << 10, 112 << 10);
         let level = Level::new();
         let column = |field: &loadbay_schema::Field| ColumnWriter::new(level, field.ty, page_bytes);
