@@ -91,6 +91,8 @@ def main() -> None:
     pa.parquet.write_table(moments, HERE / "int96.parquet", use_deprecated_int96_timestamps=True)
     pa.orc.write_table(people(), HERE / "people.orc")
     pa.orc.write_table(edges().select(["nanos"]), HERE / "nanos.orc", compression="zlib")
+    before_1970 = pa.array([-1_876_543_952], pa.timestamp("ns"))
+    pa.orc.write_table(pa.table({"seen": before_1970}), HERE / "1969.orc")
     write_avro()
 
 

@@ -45,5 +45,10 @@ fn run(Cli { command, data_dir, project_id, format }: Cli) -> Outcome {
     let open = move || -> Result<Box<dyn Backend>> {
         Ok(Box::new(open_folder(Settings { exact, ..Settings::default() })?))
     };
-    command.run(&Context { backend: LazyCell::new(Box::new(open)), open_folder, project_id, format })
+    command.run(&Context {
+        backend: LazyCell::new(Box::new(open)),
+        open_folder,
+        project_id,
+        format,
+    })
 }

@@ -28,8 +28,8 @@ mod streaming;
 mod tables;
 
 pub use backend::{Settings, Warehouse};
+pub use loadbay_store::JobFilter;
 pub use loadbay_store::{ObjectQuery, Upload};
 pub use objects::{ExistingObject, NewObject};
-pub use loadbay_store::JobFilter;
 pub use results::holds_results;
 pub use streaming::{StreamOptions, StreamedRow};

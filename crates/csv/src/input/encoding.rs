@@ -94,7 +94,7 @@ impl Encoding {
             Self::Web(encoding) if encoding.is_single_byte() => {
                 encoding.decode_without_bom_handling_and_without_replacement(bytes)
             }
-            _ => str::from_utf8(bytes).ok().map(Cow::Borrowed),
+            _ => simdutf8::basic::from_utf8(bytes).ok().map(Cow::Borrowed),
         }
     }
 

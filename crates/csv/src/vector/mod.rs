@@ -10,6 +10,7 @@ mod rows;
 mod time;
 
 use fearless_simd::{Level, dispatch};
+use loadbay_schema::text::Value;
 use loadbay_schema::{Mode, Type};
 
 use self::cells::{Columns, Grid};
@@ -99,6 +100,28 @@ pub(crate) fn read(
     scratch.set_bad_records_aside(layout, block.text(), batch);
 }
 
+impl Layout {
+    /// Converts fields of the first column that were cut out of some other format. Those that no
+    /// kernel takes go to `fallback`. Returns false as soon as that gives nothing.
+    pub fn convert_spans(
+        &self,
+        heap: &Heap,
+        spans: &[Span],
+        values: &mut Values,
+        mut fallback: impl FnMut(Span) -> Option<Value<'static>>,
+    ) -> bool {
+        let longest = spans.iter().map(|span| span.len).max().unwrap_or(0);
+        let undecided = &mut Vec::new();
+        let lanes = &mut Lanes { padded: heap.padded(), spans, longest, undecided };
+        kernel::convert(Level::new(), self, &self.targets[0], Limits::NONE, lanes, values);
+        // Numbers and dates leave nothing in a heap.
+        let unused = &mut Heap::default();
+        undecided.iter().map(|&index| index as usize).all(|index| {
+            fallback(spans[index]).map(|value| values.set(index, value, unused)).is_some()
+        })
+    }
+}
+
 /// Whether every STRING of this text is stored as it stands, doubled quotes aside.
 fn is_verbatim(layout: &Layout, text: &[u8]) -> bool {
     let options = &layout.options;
@@ -106,7 +129,8 @@ fn is_verbatim(layout: &Layout, text: &[u8]) -> bool {
         || options.dialect.quote.is_some_and(|quote| !quote.is_ascii());
     let quoted_returns = options.dialect.quoted_newlines;
     let is_rewritten = |byte: u8| (byte == b'\r') & quoted_returns | is_blanked_control(byte);
-    let rewritten = options.exact && text.iter().fold(false, |found, &byte| found | is_rewritten(byte))
+    let rewritten = options.exact
+        && text.iter().fold(false, |found, &byte| found | is_rewritten(byte))
         || options.audits && memchr::memmem::find(text, "\u{FFFD}".as_bytes()).is_some();
     !splits_characters && !rewritten && options.encoding.is_utf8_already(text)
 }

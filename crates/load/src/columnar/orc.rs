@@ -3,9 +3,10 @@
 
 use std::collections::HashMap;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::{ArrayData, Decimal128Array, RecordBatch};
 use arrow::error::ArrowError;
 use arrow::ipc::reader::StreamReader;
 use bytes::Bytes;
@@ -27,7 +28,9 @@ use super::{Batches, Damage, OpenFile, Part, batch_rows};
 const MAX_DEPTH: usize = 64;
 
 pub(super) fn open(file: SharedFile) -> Result<OpenFile, Damage> {
-    check_types(&footer(&file)?.types)?;
+    let footer = footer(&file)?;
+    check_types(&footer.types)?;
+    let suspects = misread_instants(&footer);
     let builder = ArrowReaderBuilder::try_new(file.clone())?;
     let fields: Fields = builder.schema().fields().iter().map(with_wide_timestamps).collect();
     let wanted = Arc::new(Schema::new(fields));
@@ -38,18 +41,53 @@ pub(super) fn open(file: SharedFile) -> Result<OpenFile, Damage> {
     let parts = stripes.into_iter().map(move |stripe| {
         let (rows, bytes, start) =
             (stripe.number_of_rows(), stripe.data_length(), stripe.offset() as usize);
-        let (file, wanted) = (file.clone(), Arc::clone(&wanted));
+        let (file, wanted, suspects) = (file.clone(), Arc::clone(&wanted), suspects.clone());
         let read = move || -> Result<Batches, Damage> {
             let reader = ArrowReaderBuilder::try_new(file)?
                 .with_schema(Arc::clone(&wanted))
                 .with_file_byte_range(start..start + 1)
                 .with_batch_size(batch_rows(rows, bytes, wanted.fields().len()))
                 .build();
-            Ok(Box::new(reader.map(|batch| cross_over(&batch.map_err(foreign)?))))
+            Ok(Box::new(reader.map(move |batch| {
+                let batch = cross_over(&batch.map_err(foreign)?)?;
+                if batch.columns().iter().any(|column| holds_any(&column.to_data(), &suspects)) {
+                    let cause =
+                        "timestamps before 1970 with a fraction of a second are not supported";
+                    return Err(ArrowError::ParseError(cause.into()));
+                }
+                Ok(batch)
+            })))
         };
         Ok(Part { rows, bytes, read: Box::new(read) })
     });
     Ok(OpenFile { schema, parts: Box::new(parts), advice: None })
+}
+
+/// Where this file's instants before 1970 would land if `orc-rust` misread them. ORC's C++ writer
+/// stores their fraction as a negative number, which it takes for one 2^61 nanoseconds greater.
+fn misread_instants(footer: &Footer) -> Range<i128> {
+    const CPP_WRITER: u32 = 1;
+    const SHIFT: i128 = 1 << 61;
+    const SLACK: i128 = 2_000_000_000;
+    let timestamps = footer.statistics.iter().filter_map(|it| it.timestamp_statistics.as_ref());
+    match timestamps.filter_map(|it| it.minimum_utc).min() {
+        Some(millis @ ..0) if footer.writer == Some(CPP_WRITER) => {
+            SHIFT + i128::from(millis) * 1_000_000 - SLACK..SHIFT
+        }
+        _ => 0..0,
+    }
+}
+
+/// Whether a wide timestamp at any depth, is among `instants`.
+fn holds_any(data: &ArrayData, instants: &Range<i128>) -> bool {
+    let is_suspect = |nanos: i128| instants.contains(&nanos);
+    match data.data_type() {
+        _ if instants.is_empty() => false,
+        arrow::datatypes::DataType::Decimal128(38, 9) => {
+            Decimal128Array::from(data.clone()).iter().flatten().any(is_suspect)
+        }
+        _ => data.child_data().iter().any(|child| holds_any(child, instants)),
+    }
 }
 
 /// Asks for timestamps as 128-bit nanoseconds, the one form that holds them all.

@@ -11,6 +11,7 @@ use loadbay_csv::{Batch, Column, Heap, Values};
 use loadbay_schema::text::{FormatOptions, LoadFormats, shown};
 use loadbay_schema::{Error, ExpiredKeys, Field, Mode, Result, Schema, Type};
 
+use super::deferred::Deferred;
 use super::keys::Keys;
 use super::leaf::Leaf;
 use super::lexer::{Fault, Kind, Lexer, Parsed};
@@ -62,6 +63,8 @@ pub(super) struct Shared {
     pub(super) scratch: String,
     /// How many values the row that is being read has so far, besides plain elements of arrays.
     row_values: usize,
+    /// While conversions are being deferred, where the row starts in the heap.
+    row_start: Option<usize>,
 }
 
 impl JsonDecoder {
@@ -87,8 +90,13 @@ impl JsonDecoder {
 
     pub(super) fn with_options(schema: &Schema, options: Options) -> Self {
         let root = Record::new(&schema.fields, "", &options);
-        let shared =
-            Shared { options, heap: Heap::default(), scratch: String::new(), row_values: 0 };
+        let shared = Shared {
+            options,
+            heap: Heap::default(),
+            scratch: String::new(),
+            row_values: 0,
+            row_start: None,
+        };
         Self { schema: schema.clone(), root, rows: 0, values: 0, shared }
     }
 
@@ -102,9 +110,40 @@ impl JsonDecoder {
             self.values += self.shared.row_values;
             return Ok(());
         };
-        self.root.truncate(self.rows);
+        // After a fault, rows with deferred values are all thrown away.
+        if self.shared.row_start.is_none() {
+            self.root.truncate(self.rows);
+        }
         self.shared.heap.truncate(heap_len);
         Err(BadRow { message: fault.message, field: fault.field, offset: lexer.at })
+    }
+
+    /// Adds every line of `text` to an empty decoder, quickly. If any is bad or out of the ordinary,
+    /// or they come to `max_values`, it adds none and returns false.
+    pub(super) fn push_all(&mut self, text: &str, max_values: usize) -> bool {
+        let start = self.shared.heap.push(text.as_bytes()).start as usize;
+        let mut next = 0;
+        let mut ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]);
+        let is_read = ends.all(|end| {
+            self.shared.row_start = Some(start + next);
+            let line = &text[std::mem::replace(&mut next, end + 1)..end];
+            line.is_empty() || self.push(line).is_ok() && self.values < max_values
+        });
+        self.shared.row_start = None;
+        let Shared { options, heap, .. } = &self.shared;
+        let is_good = is_read
+            && self.root.members.iter_mut().all(|node| match (&node.deferred, &node.content) {
+                (Some(deferred), Content::Leaf(leaf)) => {
+                    deferred.convert(leaf, options, heap, &mut node.column.values)
+                }
+                _ => true,
+            });
+        self.root.members.iter_mut().flat_map(|node| &mut node.deferred).for_each(Deferred::clear);
+        if !is_good {
+            self.root = Record::new(&self.schema.fields, "", &self.shared.options);
+            self.clear();
+        }
+        is_good
     }
 
     /// How many rows have been added and not yet taken.
@@ -165,6 +204,7 @@ struct Node {
     /// The rows, or their elements. A record has no values of its own.
     column: Column,
     content: Content,
+    deferred: Option<Deferred>,
 }
 
 enum Content {
@@ -188,6 +228,7 @@ impl Record {
                 offsets: vec![0],
                 column: Column::new(field.ty),
                 content,
+                deferred: prefix.is_empty().then(|| Deferred::new(field, options)).flatten(),
             }
         };
         let members = Vec::from_iter(fields.iter().map(node));
@@ -287,6 +328,13 @@ impl Node {
     #[inline(always)]
     fn read_value(&mut self, kind: Kind, lexer: &mut Lexer<'_>, shared: &mut Shared) -> Parsed {
         match (&mut self.content, kind) {
+            _ if kind != Kind::Null
+                && let (Some(deferred), Some(start)) = (&mut self.deferred, shared.row_start) =>
+            {
+                if !deferred.take(kind, lexer, start) {
+                    return Err(Fault::new(None, "The value cannot be deferred."));
+                }
+            }
             (Content::Leaf(leaf), _) if leaf.takes(kind, shared) => {
                 leaf.read(kind, lexer, &mut self.column.values, shared)?;
             }

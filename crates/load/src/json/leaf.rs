@@ -89,17 +89,7 @@ impl Leaf {
             }
             _ => {}
         }
-        let value = match (self.ty, kind) {
-            (Type::Date | Type::Time | Type::DateTime | Type::Bytes, Kind::Number | Kind::Bool) => {
-                let ty = self.ty.sql_name();
-                Err(format!("Could not convert non-string JSON value to {ty} type"))
-            }
-            (Type::Range, Kind::Object) => self.range(text),
-            (Type::Int64, Kind::Number) => whole_number(text),
-            _ if options.sampled => parse_detected(&self.parser, self.ty, text),
-            _ => self.parser.parse(text),
-        };
-        match (values, value.map_err(|detail| self.fault(detail, text))?) {
+        match (values, self.convert(kind, text, options)?) {
             (Values::Bool(values), Value::Bool(value)) => values.push(value),
             (_, Value::Int(key)) if self.expired.as_ref().is_some_and(|it| it.contains(&key)) => {
                 return Err(self.fault(ExpiredKeys::DETAIL.into(), text));
@@ -112,6 +102,25 @@ impl Leaf {
             _ => unreachable!("a column's parser gives values of the column's type"),
         }
         Ok(())
+    }
+
+    pub(super) fn convert<'t>(
+        &self,
+        kind: Kind,
+        text: &'t str,
+        options: &Options,
+    ) -> Parsed<Value<'t>> {
+        let value = match (self.ty, kind) {
+            (Type::Date | Type::Time | Type::DateTime | Type::Bytes, Kind::Number | Kind::Bool) => {
+                let ty = self.ty.sql_name();
+                Err(format!("Could not convert non-string JSON value to {ty} type"))
+            }
+            (Type::Range, Kind::Object) => self.range(text),
+            (Type::Int64, Kind::Number) => whole_number(text),
+            _ if options.sampled => parse_detected(&self.parser, self.ty, text),
+            _ => self.parser.parse(text),
+        };
+        value.map_err(|detail| self.fault(detail, text))
     }
 
     /// Reads `{"start": ..., "end": ...}`, where a bound may be null or absent.

@@ -1,5 +1,7 @@
 //! Reads the tokens of one row, in place.
 
+use std::ops::Range;
+
 /// As deep as a JSON column goes.
 const MAX_DEPTH: usize = 500;
 
@@ -165,6 +167,26 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// Consumes whatever stands where a number should, unchecked.
+    #[inline(always)]
+    pub(super) fn token(&mut self) -> Range<usize> {
+        let start = self.at;
+        self.advance_to(|word| {
+            below(word ^ repeat(b','), 1) | below(word ^ repeat(b'}'), 1) | below(word, b'!')
+        });
+        start..self.at
+    }
+
+    /// Consumes a string, if it has no escapes. Otherwise the row cannot be read on.
+    #[inline(always)]
+    pub(super) fn unescaped_string(&mut self) -> Option<Range<usize>> {
+        self.at += 1;
+        let start = self.at;
+        self.plain_text();
+        let end = self.at;
+        self.eat_any(b"\"").then_some(start..end)
+    }
+
     /// Checks and consumes any value, and returns it as written.
     pub(super) fn skip(&mut self, scratch: &mut String) -> Parsed<&'a str> {
         self.peek();
@@ -242,7 +264,6 @@ impl<'a> Lexer<'a> {
     #[inline(always)]
     fn plain_text(&mut self) -> &'a str {
         let start = self.at;
-        let below = |word: u64, limit: u8| word.wrapping_sub(repeat(limit)) & !word;
         self.advance_to(|word| {
             below(word ^ repeat(b'"'), 1) | below(word ^ repeat(b'\\'), 1) | below(word, b' ')
         });
@@ -320,6 +341,12 @@ fn are_equal(one: &[u8], other: &[u8]) -> bool {
         16..=32 => ends::<16>(one) == ends::<16>(other),
         _ => one == other,
     }
+}
+
+/// Sets the top bit of the first byte that is below `limit`, and of none before it.
+#[inline(always)]
+fn below(word: u64, limit: u8) -> u64 {
+    word.wrapping_sub(repeat(limit)) & !word
 }
 
 const fn repeat(byte: u8) -> u64 {

@@ -1,6 +1,7 @@
 //! Loads newline-delimited JSON: an object on each line, a row for each object.
 
 mod decoder;
+mod deferred;
 mod detect;
 mod keys;
 mod leaf;

@@ -139,7 +139,10 @@ impl<'a> Worker<Pass<'a, Findings>> for Lane<'_> {
         pass.advance()?;
         let mut findings =
             Findings { file: block.file.as_deref().map(String::from), ..Findings::default() };
-        for line in lines(block) {
+        let text = encoding.decode(block.text());
+        let is_ordinary = text.is_some_and(|text| self.decoder.push_all(&text, MAX_BATCH_VALUES));
+        findings.rows = self.decoder.rows() as _;
+        for line in lines(block).take_while(|_| !is_ordinary) {
             findings.rows += 1;
             match line.decode(*encoding).and_then(|row| self.decoder.push(&row)) {
                 Ok(()) if self.decoder.values() >= MAX_BATCH_VALUES => {

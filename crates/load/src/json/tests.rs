@@ -146,3 +146,52 @@ fn rows_are_read_as_serde_json_reads_them() {
     }
     assert!(accepted > 5_000);
 }
+
+#[test]
+fn deferring_conversions_changes_no_value_and_admits_no_bad_row() {
+    let schema = Schema::parse_inline("i:INT64,f:FLOAT64,n:NUMERIC,d:DATE,t:TIMESTAMP,s").unwrap();
+    let values = [
+        "1",
+        "-0",
+        "007",
+        "1.",
+        "1.50",
+        "5.0",
+        "1e3",
+        "1e-30",
+        "12345678901234567890",
+        "1x",
+        "-",
+        "1 2",
+        "null",
+        "true",
+        "[]",
+        "{}",
+        r#""12""#,
+        r#""007""#,
+        r#""""#,
+        r#""\u0031""#,
+        "2020-01-31",
+        r#""2020-01-31""#,
+        r#""2020-1-2""#,
+        r#""2020-01-31T08:15:00.5Z""#,
+        "1\"",
+        "1é",
+    ];
+    let mut accepted = 0;
+    for (key, value) in
+        ["i", "f", "n", "d", "t"].iter().flat_map(|key| values.map(|value| (key, value)))
+    {
+        let row = format!(r#"{{"s":"é","{key}":{value}}}"#);
+        let decoder = || JsonDecoder::new(&schema, false, false, None).unwrap();
+        let (mut one_by_one, mut together) = (decoder(), decoder());
+        let is_good = (0..5).all(|_| one_by_one.push(&row).is_ok());
+        if together.push_all(&[&*row; 5].join("\r\n"), usize::MAX) {
+            assert!(is_good, "{row}");
+            assert_eq!(take(&mut together, &schema), take(&mut one_by_one, &schema), "{row}");
+            accepted += 1;
+        }
+        assert_eq!(together.rows(), 0, "{row}");
+    }
+    assert!(accepted > 30, "only {accepted} rows were taken");
+}

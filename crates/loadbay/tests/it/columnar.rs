@@ -128,6 +128,7 @@ fn orc() {
     sandbox.ok("load d.t people.orc");
     assert_eq!(rows(&sandbox, "d.t"), people());
     sandbox.fails("load d.u nanos.orc").says("digits beyond microseconds");
+    sandbox.fails("load d.u 1969.orc").says("timestamps before 1970");
     sandbox.ok("load --exact d.u nanos.orc");
     assert_eq!(sandbox.rows("d.u"), "1970-01-01 00:00:00.000001\n".repeat(2));
     sandbox.fails("load --max_bad_records=1 d.t people.orc").says("ORC, max_bad_records is not");

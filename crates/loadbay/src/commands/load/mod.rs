@@ -71,8 +71,10 @@ impl Load {
         config.loadbay.repair = self.repair.then_some(true);
         config.loadbay.replace_fffd = self.replace_fffd;
 
-        let reference =
-            JobReference { location: self.location, ..JobReference::in_project(&context.project_id) };
+        let reference = JobReference {
+            location: self.location,
+            ..JobReference::in_project(&context.project_id)
+        };
         let job = with_progress("Loading", |progress| {
             context.backend()?.load(&reference, &config, &local, self.rejects.as_deref(), progress)
         })?;

@@ -74,7 +74,7 @@ fn listed(report: &LoadReport) -> String {
     }
 }
 
-fn print_row_errors(report: &LoadReport, config: &LoadConfig, severity: Severity) {
+pub(crate) fn print_row_errors(report: &LoadReport, config: &LoadConfig, severity: Severity) {
     let mut topics = HashSet::new();
     for error in report.row_errors.iter().take(SHOWN_ROW_ERRORS) {
         let (title, label) = explain(error);
@@ -135,6 +135,7 @@ fn explain(error: &RowError) -> (String, String) {
             format!("has an empty field, but NULL is written as `{marker}`"),
             format!("{column} cannot be empty"),
         ),
+        Cause::BadJson { detail } => ("cannot be loaded".into(), detail.clone()),
         Cause::BadValue { detail } if hints::names_a_limit(detail) => {
             (format!("has a value that {column} cannot hold"), detail.clone())
         }

@@ -90,7 +90,8 @@ fn parameters_are_values_and_never_text_of_the_query() {
         parameter(Some("t"), "TIMESTAMP", json!("1970-01-01 01:00:01+01:00")),
         parameter(Some("none"), "DATE", Value::Null),
     ]});
-    let sql = "SELECT @S, @n + 1, @b, DATE '2020-01-01' < @day, @t, @none FROM d.t ORDER BY @n LIMIT @n";
+    let sql =
+        "SELECT @S, @n + 1, @b, DATE '2020-01-01' < @day, @t, @none FROM d.t ORDER BY @n LIMIT @n";
     let page = project.query(sql, named.clone()).ok();
     assert_eq!(first_row(&page), json!(["' OR '", "6", "/w==", "true", "1.000000", null]));
     assert_eq!(page["schema"]["fields"][5]["type"], "DATE");
