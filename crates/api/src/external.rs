@@ -103,6 +103,9 @@ pub struct Detected {
     /// A column that has none takes values only as BigQuery writes them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub spellings: Vec<ColumnSpelling>,
+    /// Those of the CSV files. The spellings say nothing of a file with another.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub delimiters: Vec<char>,
 }
 
 #[skip_serializing_none]

@@ -1,5 +1,6 @@
 //! External tables: a load's readers, run for a query.
 
+use std::collections::BTreeSet;
 use std::iter::zip;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -59,7 +60,9 @@ impl ExternalFiles {
             return keys.append_to(&keys.remove_from(&given));
         }
         let (own, detected) = detect(&plan, &sources).map_err(|error| in_table(table, error))?;
-        config.loadbay = detected;
+        let is_json = SourceFormat::of(&load)? == SourceFormat::Json;
+        let of_json = || Detected { detected_schema: true, ..Detected::default() };
+        config.loadbay = detected.or(is_json.then(of_json));
         keys.append_to(&own)
     }
 
@@ -84,6 +87,10 @@ impl ExternalFiles {
         let (own, mut load) = (keys.remove_from(schema), as_load(table, config)?);
         let detected = config.loadbay.clone().filter(|it| it.detected_schema);
         match detected {
+            // As in an append, the columns stay, and a key finds the one that was made from it.
+            Some(_) if SourceFormat::of(&load)? == SourceFormat::Json => {
+                (load.autodetect, load.loadbay.detect) = (None, Some(true));
+            }
             Some(_) => (load.autodetect, load.loadbay.detect) = (Some(true), Some(true)),
             None => load.schema = Some(own.clone()),
         }
@@ -191,6 +198,9 @@ impl ExternalFiles {
             plan.field = field.clone();
         }
         reading.columns.settle();
+        if reading.load.config.field_delimiter.is_none() {
+            reading.allowed_delimiters.clone_from(&detected.delimiters);
+        }
         Ok(())
     }
 }
@@ -212,13 +222,25 @@ fn detect(plan: &LoadPlan, sources: &[Source]) -> Result<(Schema, Option<Detecte
         let ended = plan.run_with(&run, None).result.map(|loaded| loaded.schema);
         return Ok((found.get().cloned().map_or(ended, Ok)?, None));
     };
-    let columns = load.settled_reading(&run)?.columns;
+    let reading = load.settled_reading(&run)?;
+    let (delimiters, columns) = (delimiters(&reading)?, reading.columns);
     let spellings = columns.plans.iter().filter_map(|plan| {
         let Spelling { mark, order } = plan.spelling.filter(|_| plan.field.ty != Type::String)?;
         let column = plan.field.name.clone();
         Some(ColumnSpelling { column, decimal_separator: mark, date_order: order })
     });
-    Ok((columns.schema(), Some(Detected { detected_schema: true, spellings: spellings.collect() })))
+    let detected = Detected { detected_schema: true, spellings: spellings.collect(), delimiters };
+    Ok((columns.schema(), Some(detected)))
+}
+
+/// Those that the files have, or else the comma.
+fn delimiters(reading: &Reading<'_>) -> Result<Vec<char>> {
+    let mut found = BTreeSet::new();
+    for index in 0..reading.file_count() {
+        let (_, shape) = reading.open_at_rows(index)?;
+        found.extend(shape.evident_delimiter());
+    }
+    Ok(if found.is_empty() { vec![','] } else { Vec::from_iter(found) })
 }
 
 fn in_table(table: &TableRef, error: Error) -> Error {

@@ -40,7 +40,17 @@ fn legal(name: &str, map: Option<CharacterMap>) -> Option<String> {
     Some(naming::columns_for(&[name.into()], map).ok()?.pop()?.name)
 }
 
+/// The name that [`rename`] made the field's from, unless its description is something else.
+fn written_name(field: &Field) -> Option<&String> {
+    let written = field.description.as_ref()?;
+    let suffix = field.name.strip_prefix(&legal(written, None)?)?;
+    let is_count = suffix.strip_prefix('_').is_some_and(|it| it.parse::<usize>().is_ok());
+    (suffix.is_empty() || is_count).then_some(written)
+}
+
 pub(crate) struct MemberIndex {
+    /// Tells apart names that differ only in case, such as those that became `a` and `A_2`.
+    by_spelling: HashMap<String, usize>,
     by_name: HashMap<String, usize>,
     by_description: HashMap<String, usize>,
     matching: Matching,
@@ -53,12 +63,19 @@ impl MemberIndex {
             numbered.filter_map(|(at, field)| Some((names::fold(text(field)?), at))).collect()
         };
         let by_description = index(|field| field.description.as_ref());
-        Self { by_name: index(|field| Some(&field.name)), by_description, matching }
+        let mut by_spelling = HashMap::new();
+        if let Matching::Loose(_) = matching {
+            let numbered = || fields.iter().enumerate();
+            by_spelling
+                .extend(numbered().filter_map(|(at, it)| Some((written_name(it)?.clone(), at))));
+            by_spelling.extend(numbered().map(|(at, it)| (it.name.clone(), at)));
+        }
+        Self { by_spelling, by_name: index(|field| Some(&field.name)), by_description, matching }
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<usize> {
         let folded = names::fold(name);
-        let found = self.by_name.get(&folded).or_else(|| {
+        let found = self.by_spelling.get(name).or(self.by_name.get(&folded)).or_else(|| {
             let Matching::Loose(map) = self.matching else { return None };
             let legal = legal(name, map).filter(|legal| legal != name)?;
             self.by_description.get(&folded).or_else(|| self.by_name.get(&names::fold(&legal)))

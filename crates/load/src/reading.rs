@@ -30,6 +30,8 @@ pub(crate) struct Reading<'a> {
     /// Keeps that source open for the first pass.
     opened: Mutex<Option<(Input, Shape)>>,
     delimiter: u8,
+    /// If there are any, a file with another delimiter is refused.
+    pub(crate) allowed_delimiters: Vec<char>,
 }
 
 /// An open file, at its first row.
@@ -93,6 +95,7 @@ impl<'a> Reading<'a> {
             sample,
             sampled,
             delimiter: shape.dialect.delimiter,
+            allowed_delimiters: Vec::new(),
             opened: Mutex::new(Some((input, shape))),
         })
     }
@@ -164,6 +167,7 @@ impl<'a> Reading<'a> {
 
     pub(crate) fn open(&self, index: usize) -> Result<OpenFile> {
         let (mut input, shape) = self.open_at_rows(index)?;
+        self.check_delimiter(&input, &shape)?;
         if self.load.enforces_limits() {
             limits::check_file(self.file_size(index).unwrap_or(0), &input, shape.dialect)?;
         }
@@ -177,6 +181,16 @@ impl<'a> Reading<'a> {
             titles: shape.sniffed.map_or(0, |sniffed| sniffed.titles),
             notices,
         })
+    }
+
+    fn check_delimiter(&self, input: &Input, shape: &Shape) -> Result<()> {
+        let allowed = &self.allowed_delimiters;
+        let is_foreign = |found: &char| !allowed.is_empty() && !allowed.contains(found);
+        let Some(found) = shape.evident_delimiter().filter(is_foreign) else { return Ok(()) };
+        let allowed = Vec::from_iter(allowed.iter().map(|it| format!("{it:?}"))).join(" or ");
+        Err(input.error(&format!(
+            "The file has the delimiter {found:?}, but the table was detected with {allowed}, so its numbers and dates could be misread. Create the table again, or leave the file out."
+        )))
     }
 
     /// Takes in what the readers of a whole pass saw, and ends the guessing. Returns whether the

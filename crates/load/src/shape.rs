@@ -163,6 +163,12 @@ impl Shape {
         }
     }
 
+    /// Absent if the file shows none, and has the comma only for want of a better guess.
+    pub(crate) fn evident_delimiter(&self) -> Option<char> {
+        let is_unsplit = self.sniffed.as_ref().is_some_and(|sniffed| sniffed.greatest_width <= 1);
+        Some(char::from(self.dialect.delimiter)).filter(|&it| it != ',' || !is_unsplit)
+    }
+
     /// Whether the header names any column that is not among `names`.
     pub(crate) fn names_others(&self, names: &NameIndex) -> bool {
         let header = self.header.as_ref().filter(|_| self.by_name);

@@ -1,10 +1,15 @@
 use std::fs;
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
+use arrow::array::{ArrayRef, Int64Array, RecordBatch};
 use loadbay_api::{LoadConfig, Progress};
 use loadbay_schema::{Reason, Result};
+use parquet::arrow::ArrowWriter;
 
+use crate::format::Run;
+use crate::stream::FileRows;
 use crate::{LoadPlan, Source, SourceFormat};
 
 const SAMPLES: [&str; 3] = ["people.parquet", "people.avro", "people.orc"];
@@ -21,6 +26,30 @@ fn count_rows(name: &str, bytes: &[u8]) -> Result<u64> {
     let new_file = || folder.path().join(files.fetch_add(1, Relaxed).to_string());
     let sources = [Source::stream(name, bytes.len() as u64, reader)];
     Ok(plan.run(&sources, None, &new_file, &Progress::default()).result?.statistics.output_rows)
+}
+
+#[test]
+fn names_that_differ_only_in_case_fill_a_column_each() {
+    let values = [1, 2, 3, 4].map(|value| Arc::new(Int64Array::from(vec![value])) as ArrayRef);
+    let columns = ["a", "A", "b c", "B c"].into_iter().zip(values.clone());
+    let batch = RecordBatch::try_from_iter(columns).unwrap();
+    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
+    writer.write(&batch).unwrap();
+    let bytes = writer.into_inner().unwrap();
+    let sources = [Source::stream("t", bytes.len() as u64, Box::new(std::io::Cursor::new(bytes)))];
+
+    let (folder, found) = (tempfile::tempdir().unwrap(), OnceLock::new());
+    let keep = |rows: FileRows<'_>| {
+        found.get_or_init(|| rows.columns);
+        Ok(())
+    };
+    let (new_file, progress) = (&|| folder.path().join("0"), &Progress::default());
+    let run = Run { sources: &sources, new_file, progress, receiver: Some(&keep) };
+    let config = LoadConfig { source_format: Some("PARQUET".into()), ..LoadConfig::default() };
+    let loaded = LoadPlan::new(&config, None, false).unwrap().run_with(&run, None).result.unwrap();
+    let names = Vec::from_iter(loaded.schema.fields.iter().map(|field| &*field.name));
+    assert_eq!(names, ["a", "A_2", "b_c", "B_c_2"]);
+    assert_eq!(found.get().unwrap()[..], values);
 }
 
 #[test]

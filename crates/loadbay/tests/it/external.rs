@@ -82,6 +82,45 @@ fn detected_spellings_hold_for_a_file_that_is_read_alone() {
 }
 
 #[test]
+fn json_keys_find_the_columns_that_detection_made_of_them() {
+    let sandbox = with_objects(&[("a.json", r#"{"net kg":1,"net.kg":2,"box":{"tare kg":3}}"#)]);
+    for (table, ignores) in [("d.strict", false), ("d.lenient", true)] {
+        let definition = format!(
+            r#"{{"sourceUris": ["gs://box/*"], "sourceFormat": "NEWLINE_DELIMITED_JSON",
+                "autodetect": true, "ignoreUnknownValues": {ignores}}}"#
+        );
+        sandbox.write("t.json", &definition);
+        sandbox.ok(&format!("mk --external_table_definition=t.json {table}"));
+        let rows = answer(&sandbox, &format!("SELECT * FROM {table}"));
+        assert_eq!(rows.trim_end(), r#"1,2,"{""tare_kg"":""3""}""#);
+    }
+}
+
+#[test]
+fn a_file_with_a_delimiter_that_detection_did_not_see_is_refused() {
+    let sandbox = with_objects(&[("b.csv", "a,b\n1.5,1\n"), ("c.csv", "a|b\n2.5|2\n")]);
+    sandbox.ok("mk --external_table_definition=CSV=gs://box/* d.t");
+    assert_eq!(sandbox.rows("d.t"), "1.5,1\n2.5,2\n");
+    for name in ["a.csv", "d.csv"] {
+        put(&sandbox, name, "a;b\n1,234;5\n");
+        sandbox
+            .fails("query 'SELECT a FROM d.t'")
+            .says("has the delimiter ';', but the table was detected with ',' or '|'")
+            .says(&format!("File: gs://box/{name}"));
+        sandbox.ok(&format!("storage rm gs://box/{name}"));
+    }
+}
+
+#[test]
+fn an_empty_file_has_no_delimiter() {
+    let sandbox = with_objects(&[("a.csv", "a;b\n1,5;1\n"), ("b.csv", "")]);
+    sandbox.ok("mk --external_table_definition=CSV=gs://box/* d.t");
+    assert_eq!(sandbox.rows("d.t"), "1.5,1\n");
+    put(&sandbox, "c.csv", "a,b\n1.234,5\n");
+    sandbox.fails("query 'SELECT a FROM d.t'").says("has the delimiter ','");
+}
+
+#[test]
 fn many_blocks_give_every_row_once() {
     const ROWS: u64 = 400_000;
     let mut text = String::new();
