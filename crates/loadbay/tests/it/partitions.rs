@@ -24,6 +24,19 @@ fn a_table_is_partitioned_by_flags_and_addressed_by_decorators() {
 }
 
 #[test]
+fn a_filter_finds_dates_outside_the_partitioned_range() {
+    let sandbox = Sandbox::new();
+    sandbox.write("people.csv", "born,n\n1950-01-01,1\n1955-06-01,2\n1990-01-01,3\n");
+    sandbox.ok("load --time_partitioning_field=born d.t people.csv");
+    for (filter, rows) in
+        [("EXTRACT(YEAR FROM born) > 1952", "2\n3"), ("EXTRACT(MONTH FROM born) = 6", "2")]
+    {
+        let query = format!("query --format=csv 'SELECT n FROM d.t WHERE {filter} ORDER BY n'");
+        assert_eq!(sandbox.ok(&query).stdout, format!("n\n{rows}\n"));
+    }
+}
+
+#[test]
 fn update_changes_the_expiration_and_clustering_but_not_the_partitioning() {
     let sandbox = Sandbox::new();
     sandbox.ok("mk --default_partition_expiration=60 d");

@@ -33,7 +33,7 @@ pub(super) struct Partitions {
     keys: Vec<Field>,
     /// The partitioning column's position in the table.
     position: Option<usize>,
-    /// Whether all rows of a partition have the same key.
+    /// Whether all rows of an ordinary partition have the same key.
     is_uniform: bool,
     /// The table's name, if it requires a partition filter.
     demanding: Option<TableRef>,
@@ -95,7 +95,8 @@ impl Partitions {
         let columns = filter.column_refs();
         let is_of_keys = !columns.is_empty() && columns.iter().all(|it| self.is_key(&it.name));
         if self.is_uniform && is_of_keys && !filter.is_volatile() {
-            return Some(filter.clone());
+            // Dates outside the partitioned range share files, for which one key cannot speak.
+            return Some(filter.clone().or(ident(LEAST).not_eq(ident(GREATEST))));
         }
         match filter {
             Expr::BinaryExpr(BinaryExpr { left, op: Operator::And, right }) => {
