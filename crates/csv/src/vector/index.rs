@@ -195,8 +195,12 @@ fn write_ranks(slots: &mut [u32], first: usize, mut chosen: u64, all: u64) {
 /// Writes `base` plus the position of each bit. Fixed-size runs keep the branches predictable.
 #[inline(always)]
 fn write_positions<S: Simd>(simd: S, slots: &mut [u32], base: usize, mut bits: u64) {
-    #[cfg(target_arch = "x86_64")]
-    if simd.level().as_avx512().is_some() {
+    let compresses_bytes = match simd.level() {
+        #[cfg(target_arch = "x86_64")]
+        fearless_simd::Level::Avx512(_) => true,
+        _ => false,
+    };
+    if compresses_bytes {
         let selected = fearless_simd::mask8x64::from_bitmask(simd, bits);
         let offsets = u8x64::from_fn(simd, |lane| lane as u8).compress(selected);
         let (low, high) = offsets.widen();

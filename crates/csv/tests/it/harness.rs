@@ -107,7 +107,7 @@ impl Scan for Pass<'_> {
         let Case { files, schema, options } = self.case;
         let bytes = Box::new(Cursor::new(files[index].clone()));
         let mut input = Input::open(Some(&format!("{index}.csv")), bytes, Some(options.encoding))?;
-        input.limit_lines(if self.block_bytes % 3 == 0 { 2 } else { u64::MAX });
+        input.limit_lines(if self.block_bytes.is_multiple_of(3) { 2 } else { u64::MAX });
         Ok((input, options.dialect, Layout::by_position(schema, options.clone())))
     }
 
