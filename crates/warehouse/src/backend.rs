@@ -111,7 +111,7 @@ impl Backend for Warehouse {
     }
 
     fn list_rows(&self, table: &TableRef, start_row: u64, max_rows: u64) -> Result<Rows<'_>> {
-        rows::list(&self.store, table, start_row, max_rows)
+        Ok(rows::list(&self.store, table, start_row, max_rows)?.0)
     }
 
     fn load(

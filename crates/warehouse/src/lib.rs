@@ -32,4 +32,5 @@ pub use loadbay_store::JobFilter;
 pub use loadbay_store::{ObjectQuery, Upload};
 pub use objects::{ExistingObject, NewObject};
 pub use results::holds_results;
+pub use rows::RowLayout;
 pub use streaming::{StreamOptions, StreamedRow};

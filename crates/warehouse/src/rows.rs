@@ -1,9 +1,10 @@
 //! A table's rows, read straight from its files and written to them.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::iter;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow_array::{RecordBatch, new_null_array};
@@ -20,9 +21,36 @@ use parquet::arrow::arrow_reader::{
 };
 use parquet::errors::ParquetError;
 
-use crate::results;
+use crate::{Warehouse, results};
 
 pub(crate) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
+
+/// Where all of a table's rows lay when some of them were read.
+pub struct RowLayout {
+    pub total_rows: u64,
+    /// Each file with its number of rows. A query's result lists none: it may move into files,
+    /// but its rows never change.
+    files: Vec<(PathBuf, u64)>,
+}
+
+impl RowLayout {
+    /// The names of the files that hold the rows before `row`, in order.
+    pub fn files_before(&self, row: u64) -> impl Iterator<Item = &OsStr> {
+        overlapping(&self.files, |file| file.1, 0..row).filter_map(|(file, _)| file.0.file_name())
+    }
+}
+
+impl Warehouse {
+    /// Some rows of a table, and its layout at the same moment.
+    pub fn page_of_rows(
+        &self,
+        table: &TableRef,
+        start_row: u64,
+        max_rows: u64,
+    ) -> Result<(Rows<'static>, RowLayout)> {
+        list(&self.store, table, start_row, max_rows)
+    }
+}
 
 /// This starts no work, and so writes nothing: a table's files outlive it by days.
 pub(crate) fn list(
@@ -30,18 +58,25 @@ pub(crate) fn list(
     reference: &TableRef,
     start_row: u64,
     max_rows: u64,
-) -> Result<Rows<'static>> {
+) -> Result<(Rows<'static>, RowLayout)> {
     let wanted = start_row..start_row.saturating_add(max_rows);
     store.read(|catalog| {
         if let Some(result) = results::find_small(catalog, reference)? {
-            return results::read_small(result, wanted);
+            let layout = RowLayout { total_rows: result.rows, files: Vec::new() };
+            return Ok((results::read_small(result, wanted)?, layout));
         }
         let table = catalog.table(reference)?;
         crate::external::refuse(&table)?;
         let arrow = table.schema.arrow();
-        let batches = overlapping(catalog.table_files(&table)?, |file| file.file.rows, wanted)
+        let files = catalog.table_files(&table)?;
+        let listed = if results::holds_results(&reference.dataset()) { &[] } else { &files[..] };
+        let layout = RowLayout {
+            total_rows: files.iter().map(|it| it.file.rows).sum(),
+            files: listed.iter().map(|it| (it.file.path.clone(), it.file.rows)).collect(),
+        };
+        let batches = overlapping(files, |file| file.file.rows, wanted)
             .flat_map(move |(file, rows)| read_file(file, rows, Arc::clone(&arrow)));
-        Ok(Rows { schema: table.schema, batches: Box::new(batches) })
+        Ok((Rows { schema: table.schema, batches: Box::new(batches) }, layout))
     })
 }
 

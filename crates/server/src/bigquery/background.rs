@@ -11,7 +11,6 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use crate::app::App;
-use crate::auth::{Caller, Role};
 use crate::error::ApiResult;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(2);
@@ -35,44 +34,6 @@ pub(super) enum Started {
 }
 
 impl NewJob {
-    pub(super) async fn authorize(&self, app: &App, caller: &Caller) -> ApiResult<()> {
-        // Every field is named, so that a new kind of job cannot go unchecked.
-        let JobConfiguration {
-            load,
-            query,
-            copy,
-            extract,
-            job_type: _,
-            dry_run: _,
-            job_timeout_ms: _,
-            labels: _,
-        } = &self.configuration;
-        caller.require(Role::JobUser)?;
-        if load.as_ref().is_some_and(|load| !load.source_uris.is_empty()) {
-            caller.require(Role::ObjectViewer)?;
-        }
-        if extract.is_some() {
-            caller.require(Role::ObjectAdmin)?;
-            caller.require(Role::DataViewer)?;
-        }
-        let saves_rows = query.as_ref().is_some_and(|query| query.destination_table.is_some());
-        if load.is_some() || copy.is_some() || saves_rows {
-            return caller.require(Role::DataEditor);
-        }
-        match caller.require(Role::DataViewer) {
-            Err(refusal) if self.may_read_tables(app).await => Err(refusal),
-            _ => Ok(()),
-        }
-    }
-
-    async fn may_read_tables(&self, app: &App) -> bool {
-        let Self { job_reference, mut configuration } = self.clone();
-        configuration.dry_run = Some(true);
-        let planned =
-            app.call(move |it| it.run_job(&job_reference, &configuration, None, &mut |_| {}));
-        planned.await.map_or(true, |job| reads_tables(&job))
-    }
-
     /// Starts the job, and gives it until `deadline` to finish. It goes on if the client hangs up.
     pub(super) async fn start(
         self,
@@ -112,11 +73,6 @@ impl NewJob {
         let job = finished.map_err(|_| Error::internal("the job's thread failed"))??;
         Ok(Started::Finished { job, earlier })
     }
-}
-
-/// Whether a query job shows anything of a table. Until it is planned, it may.
-pub(super) fn reads_tables(job: &Job) -> bool {
-    job.statistics.query.as_ref().is_none_or(|query| !query.referenced_tables.is_empty())
 }
 
 /// A job of any process, once it is done or else at `deadline`.

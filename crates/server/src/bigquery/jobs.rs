@@ -10,6 +10,7 @@ use loadbay_warehouse::{JobFilter, Upload};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::access;
 use super::background::{self, NewJob, Started};
 use super::request::{self, Members};
 use super::resource::{self, Resource};
@@ -121,7 +122,8 @@ pub(super) async fn get(
     Named(job): Named,
 ) -> ApiResult<Json<Value>> {
     caller.require(Role::JobUser)?;
-    Ok(Json(app.call(move |warehouse| warehouse.get_job(&job)).await?.to_json(&origin)))
+    let job = app.call(move |warehouse| warehouse.get_job(&job)).await?;
+    Ok(Json(access::redact(job, &caller).to_json(&origin)))
 }
 
 pub(super) async fn cancel(
@@ -130,8 +132,8 @@ pub(super) async fn cancel(
     origin: Origin,
     Named(job): Named,
 ) -> ApiResult<Json<Value>> {
-    caller.require(Role::JobUser)?;
-    let job = app.call(move |warehouse| warehouse.cancel_job(&job)).await?;
+    access::authorize_change(&app, &caller, job.clone()).await?;
+    let job = access::redact(app.call(move |warehouse| warehouse.cancel_job(&job)).await?, &caller);
     Ok(Json(json!({"kind": "bigquery#jobCancelResponse", "job": job.to_json(&origin)})))
 }
 
@@ -140,7 +142,7 @@ pub(super) async fn delete(
     caller: Caller,
     Named(job): Named,
 ) -> ApiResult<StatusCode> {
-    caller.require(Role::JobUser)?;
+    access::authorize_change(&app, &caller, job.clone()).await?;
     app.call(move |warehouse| warehouse.delete_job(&job)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -170,8 +172,8 @@ pub(super) async fn list(
         };
         warehouse.find_jobs(&project, filter, &states, size as u64 + 1)
     });
-    let entries =
-        jobs.await?.into_iter().map(|job| (job.job_reference.job_id.clone(), entry(&job, &origin)));
+    let jobs = jobs.await?.into_iter().map(|job| access::redact(job, &caller));
+    let entries = jobs.map(|job| (job.job_reference.job_id.clone(), entry(&job, &origin)));
     Ok(resource::page("bigquery#jobList", "jobs", Some(size), entries))
 }
 

@@ -1,5 +1,6 @@
 //! BigQuery's v2 API.
 
+mod access;
 mod background;
 mod datasets;
 mod discovery;

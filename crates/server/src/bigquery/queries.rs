@@ -9,12 +9,12 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use loadbay_api::{Job, JobConfiguration, JobReference, JobState, Labels};
 use loadbay_schema::Reason;
-use loadbay_warehouse::holds_results;
 use ring::digest::{SHA256, digest};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
+use super::access;
 use super::background::{self, NewJob, Started};
 use super::jobs::Named;
 use super::request::{self, Members};
@@ -96,7 +96,7 @@ pub(super) async fn query(
         }
         Err(error) => return Err(error.into()),
     };
-    answer(&app, "bigquery#queryResponse", job, page).await
+    answer(&app, "bigquery#queryResponse", access::redact(job, &caller), page).await
 }
 
 /// A request that is sent again names the same job, and so finds it instead of running.
@@ -114,14 +114,13 @@ pub(super) async fn results(
     caller.require(Role::JobUser)?;
     let page = Page::from_params(&params)?;
     let job = background::wait_for(&app, &reference, deadline(params.parse("timeoutMs")?)).await?;
-    let Some(query) = &job.configuration.query else {
+    if job.configuration.query.is_none() {
         return Err(ApiError::invalid(format!("Job {reference} is not a query")));
-    };
-    let is_saved = query.destination_table.as_ref().is_some_and(|it| !holds_results(&it.dataset()));
-    if is_saved || background::reads_tables(&job) {
+    }
+    if access::saves_rows(&job.configuration) || access::reads_tables(&job) {
         caller.require(Role::DataViewer)?;
     }
-    answer(&app, "bigquery#getQueryResultsResponse", job, page).await
+    answer(&app, "bigquery#getQueryResultsResponse", access::redact(job, &caller), page).await
 }
 
 fn deadline(timeout_ms: Option<u64>) -> Instant {

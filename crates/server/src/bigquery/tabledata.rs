@@ -3,15 +3,17 @@
 use axum::extract::State;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
-use loadbay_api::Backend;
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use loadbay_schema::{Error, Result, TableRef};
-use loadbay_warehouse::Warehouse;
+use loadbay_warehouse::{RowLayout, Warehouse};
+use ring::digest::{Context, SHA256};
 use serde_json::{Value, json};
 
 use super::rows::{Encoder, Selection, Timestamps};
 use crate::app::App;
 use crate::auth::{Caller, Role};
-use crate::error::ApiResult;
+use crate::error::{ApiError, ApiResult};
 use crate::extract::{Params, Path};
 
 const MAX_PAGE_ROWS: u64 = 100_000;
@@ -34,6 +36,8 @@ pub(super) async fn list(
 #[derive(Default)]
 pub(super) struct Page {
     pub(super) start: u64,
+    /// The token that gave `start`, if one did.
+    pub(super) token: Option<String>,
     pub(super) max_rows: Option<u64>,
     pub(super) timestamps: Timestamps,
     pub(super) selection: Selection,
@@ -42,8 +46,17 @@ pub(super) struct Page {
 
 impl Page {
     pub(super) fn from_params(params: &Params) -> ApiResult<Self> {
+        let token = params.get("pageToken");
+        let start = match token {
+            Some(token) => (token.split_once('-').and_then(|(start, _)| start.parse().ok()))
+                .ok_or_else(|| {
+                    ApiError::invalid(format!("Invalid value for pageToken: {token}"))
+                })?,
+            None => params.parse("startIndex")?.unwrap_or(0),
+        };
         Ok(Self {
-            start: params.parse("pageToken")?.or(params.parse("startIndex")?).unwrap_or(0),
+            start,
+            token: token.map(str::to_owned),
             max_rows: params.parse("maxResults")?,
             timestamps: Timestamps::new(
                 params.flag("formatOptions.useInt64Timestamp")?,
@@ -60,9 +73,13 @@ impl Page {
         table: &TableRef,
         mut head: Value,
     ) -> Result<Response> {
-        let total = warehouse.get_table(table)?.num_rows.unwrap_or(0);
         let max_rows = self.max_rows.unwrap_or(u64::MAX).min(MAX_PAGE_ROWS);
-        let rows = warehouse.list_rows(table, self.start, max_rows)?;
+        let (rows, layout) = warehouse.page_of_rows(table, self.start, max_rows)?;
+        if self.token.as_ref().is_some_and(|token| *token != page_token(&layout, self.start)) {
+            return Err(Error::invalid(format!(
+                "The pageToken is out of date: rows of {table} that came before it have been removed or replaced. Start again from the first page."
+            )));
+        }
         let columns = self.selection.positions(&rows.schema)?;
 
         let mut encoder = Encoder::new(self.timestamps, br#"{"rows":["#.into());
@@ -80,9 +97,9 @@ impl Page {
             }
         }
 
-        head["totalRows"] = total.to_string().into();
-        if self.start + count < total {
-            head["pageToken"] = (self.start + count).to_string().into();
+        head["totalRows"] = layout.total_rows.to_string().into();
+        if self.start + count < layout.total_rows {
+            head["pageToken"] = page_token(&layout, self.start + count).into();
         }
         if self.with_schema {
             head["schema"] = json!(rows.schema);
@@ -98,4 +115,13 @@ impl Page {
         }
         Ok(([(header::CONTENT_TYPE, "application/json")], body).into_response())
     }
+}
+
+/// An offset, and a hash of the files before it. Files never change, and new ones come last.
+fn page_token(layout: &RowLayout, start: u64) -> String {
+    let mut hash = Context::new(&SHA256);
+    for name in layout.files_before(start) {
+        hash.update(name.as_encoded_bytes());
+    }
+    format!("{start}-{}", BASE64_URL_SAFE_NO_PAD.encode(&hash.finish().as_ref()[..15]))
 }

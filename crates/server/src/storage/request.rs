@@ -28,7 +28,17 @@ const UNSUPPORTED_PARAMS: [&str; 7] = [
 ];
 const ACL_PARAMS: [&str; 3] =
     ["predefinedAcl", "predefinedDefaultObjectAcl", "destinationPredefinedAcl"];
-const KEY_HEADERS: [&str; 2] = ["x-goog-encryption-key", "x-goog-copy-source-encryption-key"];
+const UNSUPPORTED_HEADERS: [&str; 9] = [
+    "If-Unmodified-Since",
+    "x-goog-copy-source-encryption-key",
+    "x-goog-copy-source-if-generation-match",
+    "x-goog-copy-source-if-match",
+    "x-goog-copy-source-if-metageneration-match",
+    "x-goog-copy-source-if-modified-since",
+    "x-goog-copy-source-if-none-match",
+    "x-goog-copy-source-if-unmodified-since",
+    "x-goog-encryption-key",
+];
 
 /// The head of a call whose caller may make it: reading takes one role, and all else the other.
 pub(super) struct Call {
@@ -50,7 +60,9 @@ impl FromRequestParts<App> for Call {
         let shares = |name| !matches!(params.get(name), None | Some("private" | "projectPrivate"));
         let unsupported = (UNSUPPORTED_PARAMS.into_iter().find(|name| is_set(name)))
             .or_else(|| ACL_PARAMS.into_iter().find(|name| shares(name)))
-            .or_else(|| KEY_HEADERS.into_iter().find(|name| parts.headers.contains_key(*name)));
+            .or_else(|| {
+                UNSUPPORTED_HEADERS.into_iter().find(|name| parts.headers.contains_key(*name))
+            });
         if let Some(name) = unsupported {
             return Err(Error::unsupported(name).into());
         }
@@ -62,11 +74,28 @@ impl FromRequestParts<App> for Call {
 impl Call {
     pub(super) fn preconditions(&self) -> ApiResult<Preconditions> {
         let text = |name| header_text(&self.headers, name).map(str::to_owned);
+        let stated = self.numbered_preconditions("if")?;
         Ok(Preconditions {
+            generation_match: self
+                .number_header("x-goog-if-generation-match", stated.generation_match)?,
+            metageneration_match: self
+                .number_header("x-goog-if-metageneration-match", stated.metageneration_match)?,
             etag_match: text(header::IF_MATCH),
             etag_not_match: text(header::IF_NONE_MATCH),
-            ..self.numbered_preconditions("if")?
+            ..stated
         })
+    }
+
+    /// The number in the header `name`, or else that of the `parameter` that means the same.
+    fn number_header(&self, name: &str, parameter: Option<i64>) -> ApiResult<Option<i64>> {
+        let Some(value) = self.headers.get(name) else { return Ok(parameter) };
+        let number = value.to_str().ok().and_then(|text| text.parse().ok());
+        let number =
+            number.ok_or_else(|| ApiError::invalid(format!("Invalid value for {name}")))?;
+        if parameter.is_some_and(|parameter| parameter != number) {
+            return Err(ApiError::invalid(format!("{name} contradicts the URL's precondition")));
+        }
+        Ok(Some(number))
     }
 
     fn numbered_preconditions(&self, prefix: &str) -> ApiResult<Preconditions> {

@@ -263,3 +263,30 @@ fn a_batch_answers_each_call_in_order() {
     );
     assert!(text.contains("Content-ID: <response-7>") && text.contains(r#""cacheControl":"a""#));
 }
+
+#[test]
+fn precondition_headers_are_honoured_or_refused() {
+    let server = TestServer::start();
+    let object = server.put_object("box", "f", "old");
+    let (path, upload) =
+        (format!("{OBJECTS}/f"), "/upload/storage/v1/b/box/o?uploadType=media&name=f");
+    let generation = "x-goog-if-generation-match";
+    let metageneration = "x-goog-if-metageneration-match";
+    let date = ("If-Unmodified-Since", "Sat, 01 Jan 2000 00:00:00 GMT");
+    for (method, target, body) in
+        [("POST", upload, "new"), ("DELETE", &path, ""), ("GET", "/box/f", "")]
+    {
+        let send = |header| server.send(method, target, &[header], body);
+        for header in [(generation, "0"), (generation, "7"), (metageneration, "7")] {
+            send(header).fails(412, "conditionNotMet", "pre-conditions");
+        }
+        send((generation, "x")).fails(400, "invalid", generation);
+        assert!(send(date).text().contains("If-Unmodified-Since is not supported"));
+    }
+    let current = [(generation, object["generation"].as_str().unwrap()), (metageneration, "1")];
+    assert_eq!(server.send("GET", "/box/f", &current, "").text(), "old");
+    let both = server.send("DELETE", &format!("{path}?ifGenerationMatch=7"), &current, "");
+    both.fails(400, "invalid", "contradicts");
+    server.send("DELETE", &path, &current, "").has_status(204);
+    server.send("POST", upload, &[(generation, "0")], "new").ok();
+}

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{Project, assert_failed, table, url};
+use super::{Project, assert_failed, first_column, table, text, url};
 
 #[test]
 fn a_partitioned_table_is_loaded_read_patched_and_cut() {
@@ -24,4 +24,23 @@ fn a_partitioned_table_is_loaded_read_patched_and_cut() {
 
     project.server.delete(&format!("{path}%2420"));
     assert_eq!(project.column("t"), json!(["3"]));
+}
+
+#[test]
+fn a_page_token_outlives_an_append_but_not_the_rows_before_it() {
+    let project = Project::new();
+    let ranges = json!({"field": "n", "range": {"start": 0, "end": 100, "interval": 10}});
+    for csv in ["11\n12\n", "21\n22\n23\n"] {
+        project.load(csv, json!({"rangePartitioning": ranges}));
+    }
+    let page = |query: &str| project.get(&format!("datasets/d/tables/t/data?{query}"));
+    let first = page("maxResults=3").ok();
+    assert_eq!(first_column(&first), json!(["11", "12", "21"]));
+    let next = format!("pageToken={}", text(&first["pageToken"]));
+
+    project.load("1\n", json!({}));
+    assert_eq!(first_column(&page(&next).ok()), json!(["22", "23", "1"]));
+    project.server.delete(&url("datasets/d/tables/t%2410")).has_status(204);
+    page(&next).fails(400, "invalid", "pageToken is out of date");
+    page("pageToken=3").fails(400, "invalid", "Invalid value for pageToken");
 }
