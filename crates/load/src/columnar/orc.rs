@@ -30,7 +30,7 @@ const MAX_DEPTH: usize = 64;
 pub(super) fn open(file: SharedFile) -> Result<OpenFile, Damage> {
     let footer = footer(&file)?;
     check_types(&footer.types)?;
-    let suspects = misread_instants(&footer);
+    let misread = Misread::of(&footer);
     let builder = ArrowReaderBuilder::try_new(file.clone())?;
     let fields: Fields = builder.schema().fields().iter().map(with_wide_timestamps).collect();
     let wanted = Arc::new(Schema::new(fields));
@@ -41,7 +41,7 @@ pub(super) fn open(file: SharedFile) -> Result<OpenFile, Damage> {
     let parts = stripes.into_iter().map(move |stripe| {
         let (rows, bytes, start) =
             (stripe.number_of_rows(), stripe.data_length(), stripe.offset() as usize);
-        let (file, wanted, suspects) = (file.clone(), Arc::clone(&wanted), suspects.clone());
+        let (file, wanted, misread) = (file.clone(), Arc::clone(&wanted), misread.clone());
         let read = move || -> Result<Batches, Damage> {
             let reader = ArrowReaderBuilder::try_new(file)?
                 .with_schema(Arc::clone(&wanted))
@@ -50,7 +50,9 @@ pub(super) fn open(file: SharedFile) -> Result<OpenFile, Damage> {
                 .build();
             Ok(Box::new(reader.map(move |batch| {
                 let batch = cross_over(&batch.map_err(foreign)?)?;
-                if batch.columns().iter().any(|column| holds_any(&column.to_data(), &suspects)) {
+                if let Some(misread) = &misread
+                    && batch.columns().iter().any(|column| misread.is_in(&column.to_data()))
+                {
                     let cause =
                         "timestamps before 1970 with a fraction of a second are not supported";
                     return Err(ArrowError::ParseError(cause.into()));
@@ -63,30 +65,40 @@ pub(super) fn open(file: SharedFile) -> Result<OpenFile, Damage> {
     Ok(OpenFile { schema, parts: Box::new(parts), advice: None })
 }
 
-/// Where this file's instants before 1970 would land if `orc-rust` misread them. ORC's C++ writer
-/// stores their fraction as a negative number, which it takes for one 2^61 nanoseconds greater.
-fn misread_instants(footer: &Footer) -> Range<i128> {
-    const CPP_WRITER: u32 = 1;
-    const SHIFT: i128 = 1 << 61;
-    const SLACK: i128 = 2_000_000_000;
-    let timestamps = footer.statistics.iter().filter_map(|it| it.timestamp_statistics.as_ref());
-    match timestamps.filter_map(|it| it.minimum_utc).min() {
-        Some(millis @ ..0) if footer.writer == Some(CPP_WRITER) => {
-            SHIFT + i128::from(millis) * 1_000_000 - SLACK..SHIFT
-        }
-        _ => 0..0,
-    }
+/// Tells the instants that `orc-rust` has misread. ORC's C++ writer stores the fraction of one
+/// before 1970 as a negative number, which it takes for one 2^61 nanoseconds greater.
+#[derive(Clone)]
+struct Misread {
+    /// Where this file's instants before 1970 would land.
+    landing: Range<i128>,
+    /// The file's statistics put every true instant before this.
+    end: i128,
 }
 
-/// Whether a wide timestamp at any depth, is among `instants`.
-fn holds_any(data: &ArrayData, instants: &Range<i128>) -> bool {
-    let is_suspect = |nanos: i128| instants.contains(&nanos);
-    match data.data_type() {
-        _ if instants.is_empty() => false,
-        arrow::datatypes::DataType::Decimal128(38, 9) => {
-            Decimal128Array::from(data.clone()).iter().flatten().any(is_suspect)
+impl Misread {
+    fn of(footer: &Footer) -> Option<Self> {
+        const CPP_WRITER: u32 = 1;
+        const SHIFT: i128 = 1 << 61;
+        // Statistics are in UTC, and values may be in the writer's zone.
+        const SLACK: i128 = 86_400_000_000_000;
+        let columns = || footer.statistics.iter().filter_map(|it| it.timestamp_statistics.as_ref());
+        let nanos = |millis: i64| i128::from(millis) * 1_000_000;
+        let least = nanos(columns().filter_map(|it| it.minimum_utc).min()?);
+        let end = nanos(columns().filter_map(|it| it.maximum_utc).max()?) + SLACK;
+        (least < 0 && footer.writer == Some(CPP_WRITER))
+            .then_some(Self { landing: SHIFT + least - SLACK..SHIFT + SLACK, end })
+    }
+
+    /// Looks at wide timestamps at any depth. The shift is no whole number of microseconds.
+    fn is_in(&self, data: &ArrayData) -> bool {
+        let is_misread =
+            |nanos: i128| self.landing.contains(&nanos) && (nanos > self.end || nanos % 1000 != 0);
+        match data.data_type() {
+            arrow::datatypes::DataType::Decimal128(38, 9) => {
+                Decimal128Array::from(data.clone()).iter().flatten().any(is_misread)
+            }
+            _ => data.child_data().iter().any(|child| self.is_in(child)),
         }
-        _ => data.child_data().iter().any(|child| holds_any(child, instants)),
     }
 }
 
