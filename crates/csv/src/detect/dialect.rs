@@ -255,7 +255,9 @@ impl Candidate {
         let cells = self.filled_rows().flat_map(|row| row.cells.iter().zip(&row.kinds));
         let count = cells.clone().count() as f64;
         let tidy = cells.clone().filter(|&cell| is_tidy(cell)).count() as f64 / count;
-        let typed = cells.clone().filter(|(_, kind)| kind.is_typed()).count() as f64 / count;
+        // Any stray `t` or `n` is a boolean, so those are no evidence.
+        let is_measure = |kind| matches!(kind, Kind::Number | Kind::Moment);
+        let typed = cells.clone().filter(|&(_, &kind)| is_measure(kind)).count() as f64 / count;
         // In prose, a space follows the comma.
         let padded = cells.filter(|(cell, _)| cell.starts_with(' ')).count() as f64 / count;
         let faults = self.quoting_faults as f64 / self.rows.len() as f64;
