@@ -187,7 +187,9 @@ impl LoadPlan {
         if let Reader::Csv(load) = &self.0 { Some(load) } else { None }
     }
 
-    /// Like [`Load::run`]. Only a CSV load takes `rejects`.
+    /// Writes and flushes Parquet files at the paths that `new_file` hands out. The caller
+    /// flushes their folder, and deletes those that it does not commit. Bad records go to
+    /// `rejects`, whether or not they fail the load. Only a CSV load takes `rejects`.
     pub fn run(
         &self,
         sources: &[Source],
@@ -205,9 +207,7 @@ impl LoadPlan {
                 .settled_reading(run)
                 .and_then(|reading| reading.deliver(run, receiver, rejects, &mut report))
                 .map(|schema| (schema, Vec::new())),
-            (Reader::Csv(load), _) => {
-                return load.run(run.sources, rejects, run.new_file, run.progress);
-            }
+            (Reader::Csv(load), _) => load.write_files(run, rejects, &mut report),
             (Reader::Hive(load), _) => load.run(run, rejects, &mut report),
             (Reader::Json(_), Some(_)) => Err(SourceFormat::Json.refuse("a rejects file")),
             (Reader::Columnar(load), Some(_)) => Err(load.format.refuse("a rejects file")),

@@ -1,8 +1,8 @@
 //! Runs a load into Parquet files.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use loadbay_api::{LoadReport, LoadStatistics, Progress};
+use loadbay_api::{LoadReport, LoadStatistics};
 use loadbay_csv::Layout;
 use loadbay_csv::repair::Rows;
 use loadbay_schema::{Error, Result, Schema, StoredFile};
@@ -14,7 +14,7 @@ use crate::reading::Reading;
 use crate::source::Sources;
 use crate::tally::Tally;
 use crate::writer::TableWriter;
-use crate::{Load, RejectsFile, Source, notices, options};
+use crate::{Load, RejectsFile, notices, options};
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -33,29 +33,13 @@ pub struct Loaded {
 }
 
 impl Load {
-    /// Writes and flushes Parquet files at the paths that `new_file` hands out. The caller
-    /// flushes their folder, and deletes those that it does not commit. Bad records go to
-    /// `rejects`, whether or not they fail the load.
-    pub fn run(
+    pub(crate) fn write_files(
         &self,
-        sources: &[Source],
+        run: &Run<'_>,
         rejects: Option<&Path>,
-        new_file: &(dyn Fn() -> PathBuf + Sync),
-        progress: &Progress,
-    ) -> Outcome {
-        let mut report = LoadReport::default();
-        let result = self.write_files(sources, rejects, new_file, progress, &mut report);
-        Outcome { result, report, further_error: None }
-    }
-
-    fn write_files(
-        &self,
-        sources: &[Source],
-        rejects: Option<&Path>,
-        new_file: &(dyn Fn() -> PathBuf + Sync),
-        progress: &Progress,
         report: &mut LoadReport,
-    ) -> Result<Loaded> {
+    ) -> Result<(Schema, Vec<StoredFile>)> {
+        let &Run { sources, new_file, progress, .. } = run;
         let may_read_twice = self.repairs() || !matches!(self.columns, Columns::Given(_));
         let spool_folder =
             may_read_twice.then(|| new_file().parent().map(Path::to_owned)).flatten();
@@ -78,12 +62,7 @@ impl Load {
         let files: Vec<_> = writers?.into_iter().flat_map(TableWriter::into_files).collect();
         rejects.map(RejectsFile::commit).transpose()?;
         verdict?;
-
-        Ok(Run { sources, new_file, progress, receiver: None }.loaded(
-            schema,
-            files,
-            report.bad_records,
-        ))
+        Ok((schema, files))
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::*;
-use crate::Loaded;
+use crate::{LoadPlan, Loaded};
 
 struct Files {
     folder: TempDir,
@@ -36,7 +36,7 @@ impl Files {
         let made = AtomicUsize::new(0);
         let folder = TempDir::new_in(&self.folder).unwrap();
         let new_file = || folder.path().join(made.fetch_add(1, Relaxed).to_string());
-        Load::plan(&config, None, true)?
+        LoadPlan::new(&config, None, true)?
             .run(&self.sources, None, &new_file, &Progress::default())
             .result
     }

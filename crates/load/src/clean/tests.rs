@@ -7,6 +7,7 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use tempfile::TempDir;
 
 use super::*;
+use crate::LoadPlan;
 
 struct Fixture {
     folder: TempDir,
@@ -36,7 +37,7 @@ impl Fixture {
         let (folder, count) = (TempDir::new().unwrap(), AtomicU32::new(0));
         let new_file = || folder.path().join(count.fetch_add(1, Relaxed).to_string());
         let sources: Vec<_> = files.iter().map(|path| Source::file("in", path.clone())).collect();
-        let load = Load::plan(config, None, exact).unwrap();
+        let load = LoadPlan::new(config, None, exact).unwrap();
         let outcome = load.run(&sources, None, &new_file, &Progress::default());
         let loaded = outcome.result.unwrap_or_else(|error| panic!("{error}\n{:?}", outcome.report));
         let rows = loaded.files.iter().flat_map(|file| read_parquet(&file.path)).collect();
