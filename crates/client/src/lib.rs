@@ -1,0 +1,1 @@
+//! The remote back end: BigQuery and compatible servers.

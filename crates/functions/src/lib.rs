@@ -1,0 +1,1 @@
+//! GoogleSQL's types, coercions and functions.
