@@ -43,6 +43,11 @@ pub trait Backend {
     /// Reads at most `max_rows` rows in stored order, from row `start_row`, counted from 0.
     fn list_rows(&self, table: &TableRef, start_row: u64, max_rows: u64) -> Result<Rows<'_>>;
 
+    fn get_routine(&self, routine: &crate::RoutineRef) -> Result<crate::Routine>;
+    /// The entries may lack their arguments and bodies.
+    fn list_routines(&self, dataset: &DatasetRef) -> Result<Vec<crate::Routine>>;
+    fn delete_routine(&self, routine: &crate::RoutineRef) -> Result<()>;
+
     /// Runs a load of `config`'s URIs or of `local`, and returns the finished job, failed or not.
     /// An error is a refused request, which leaves no job. Bad records are kept in the caller's
     /// file `rejects`.

@@ -14,6 +14,7 @@ mod partitioning;
 mod preconditions;
 mod progress;
 mod query;
+mod routine;
 mod storage;
 mod table;
 mod uri;
@@ -39,10 +40,11 @@ pub use query::{
     ParameterMode, ParameterType, ParameterValue, Priority, QueryConfig, QueryParameter,
     QueryStatistics,
 };
+pub use routine::{Argument, ArgumentMode, Routine, RoutineRef, SqlField, SqlStruct, SqlType};
 pub use storage::{
     Bucket, BucketAttributes, Object, ObjectAttributes, ObjectListing, StorageClass, Version,
 };
-pub use table::{Table, TablePatch};
+pub use table::{Table, TablePatch, ViewDefinition};
 pub use uri::StorageUri;
 
 /// The keys and values that tag a dataset, a table or a job.

@@ -25,6 +25,8 @@ pub struct Table {
     pub num_partitions: Option<u64>,
     /// Present if the rows are read from objects.
     pub external_data_configuration: Option<crate::ExternalConfig>,
+    /// Present if the rows are those of a query.
+    pub view: Option<ViewDefinition>,
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub num_rows: Option<u64>,
     /// The logical size, which BigQuery bills.
@@ -42,6 +44,35 @@ pub struct Table {
     pub expiration_time: Option<i64>,
     /// The dataset's.
     pub location: Option<String>,
+}
+
+impl Table {
+    /// BigQuery's `type`.
+    pub fn kind(&self) -> &'static str {
+        match (&self.view, &self.external_data_configuration) {
+            (Some(_), _) => "VIEW",
+            (_, Some(_)) => "EXTERNAL",
+            (None, None) => "TABLE",
+        }
+    }
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ViewDefinition {
+    pub query: String,
+    /// Refused if true.
+    pub use_legacy_sql: Option<bool>,
+    /// Whether the table's schema renames the query's columns, by position.
+    pub use_explicit_column_names: Option<bool>,
+}
+
+impl ViewDefinition {
+    /// Says that `query` is GoogleSQL, which Google's servers do not assume.
+    pub fn new(query: impl Into<String>) -> Self {
+        Self { query: query.into(), use_legacy_sql: Some(false), use_explicit_column_names: None }
+    }
 }
 
 /// The body of `tables.patch`. What is absent stays as it is.
@@ -62,4 +93,5 @@ pub struct TablePatch {
     /// Applies to the rows that are written from now on. No fields mean none.
     pub clustering: Option<Clustering>,
     pub require_partition_filter: Option<bool>,
+    pub view: Option<ViewDefinition>,
 }

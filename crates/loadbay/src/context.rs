@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use loadbay_api::{Backend, JobReference, StorageUri};
+use loadbay_api::{Backend, JobReference, RoutineRef, StorageUri};
 use loadbay_schema::{DatasetRef, Result, TableRef};
 use loadbay_warehouse::{Settings, Warehouse};
 
@@ -67,6 +67,11 @@ impl Context<'_> {
     pub(crate) fn table(&self, name: &str) -> Outcome<TableRef> {
         refuse_uri(name)?;
         TableRef::parse_decorated(name, &self.project_id).map_err(Failure::usage)
+    }
+
+    pub(crate) fn routine(&self, name: &str) -> Outcome<RoutineRef> {
+        let name = self.table(name)?;
+        Ok(RoutineRef::new(name.dataset(), name.table_id))
     }
 
     /// Reads `[PROJECT:][LOCATION.]JOB_ID`.

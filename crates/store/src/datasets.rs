@@ -122,14 +122,16 @@ impl Commit<'_> {
         Ok(())
     }
 
-    /// Unless `with_tables`, a dataset that has tables is refused.
-    pub fn drop_dataset(&self, dataset: &Dataset, with_tables: bool) -> Result<()> {
+    /// Unless `with_contents`, a dataset that has tables or routines is refused.
+    pub fn drop_dataset(&self, dataset: &Dataset, with_contents: bool) -> Result<()> {
         let tables = self.rows(
             "SELECT id FROM user_table WHERE dataset_id = ?1 AND end_snapshot = ?2",
             params![dataset.id, NEVER],
             |row| row.get(0),
         )?;
-        if !with_tables && !tables.is_empty() {
+        let routines =
+            self.execute("DELETE FROM routine WHERE dataset_id = ?1", params![dataset.id])?;
+        if !with_contents && tables.len() + routines > 0 {
             let message = format!("Dataset {} is still in use", dataset.reference);
             return Err(Error::new(Reason::ResourceInUse, message));
         }

@@ -6,7 +6,7 @@ use rusqlite::{Connection, TransactionBehavior};
 use crate::database::failed;
 
 /// Migration `n` turns format `n - 1` into format `n`. Once released, a migration never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 /// Brings a catalog, new or old, to the current format.
 pub(crate) fn migrate(connection: &mut Connection) -> Result<()> {

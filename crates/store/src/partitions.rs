@@ -11,6 +11,16 @@ use crate::Table;
 use crate::catalog::{Catalog, Commit, NEVER};
 use crate::data_files::VISIBLE;
 
+/// What one partition holds, or all of a table that has none.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PartitionSize {
+    pub id: Option<String>,
+    pub rows: u64,
+    pub logical_bytes: u64,
+    /// When it last gained or lost a file. Absent once that is beyond the table's history.
+    pub modified: Option<i64>,
+}
+
 impl Table {
     pub fn partitioning(&self) -> Option<&Partitioning> {
         self.options.arrangement.partitioning.as_ref()
@@ -67,6 +77,25 @@ impl Catalog<'_> {
         let sql = format!("SELECT count(DISTINCT partition_id) FROM data_file WHERE {VISIBLE}");
         let params = params![self.snapshot, table.id, self.now, table.partition_id()];
         Ok(self.value(&sql, params)?.unwrap_or(0))
+    }
+
+    /// The partitions that hold rows, by id.
+    pub fn partition_sizes(&self, table: &Table) -> Result<Vec<PartitionSize>> {
+        let sql = format!(
+            "WITH size AS (
+                 SELECT partition_id, sum(row_count), sum(logical_bytes) FROM data_file
+                 WHERE {VISIBLE} GROUP BY partition_id
+             ), change AS (
+                 SELECT partition_id, max(iif(end_snapshot <= ?1, end_snapshot, begin_snapshot)) id
+                 FROM data_file WHERE table_id = ?2 AND begin_snapshot <= ?1 GROUP BY partition_id
+             )
+             SELECT size.*, time FROM size JOIN change ON size.partition_id IS change.partition_id
+             LEFT JOIN snapshot USING (id) ORDER BY 1"
+        );
+        self.rows(&sql, params![self.snapshot, table.id, self.now, table.partition_id()], |row| {
+            let (id, rows, logical_bytes, modified) = row.try_into()?;
+            Ok(PartitionSize { id, rows, logical_bytes, modified })
+        })
     }
 }
 

@@ -36,9 +36,17 @@ pub struct TableOptions {
     pub arrangement: Arrangement,
     /// For an external table, its definition, which the store does not interpret.
     pub external: Option<String>,
+    pub view: Option<View>,
     /// From this time on, the table does not exist. It has a column of its own, for an index.
     #[serde(skip)]
     pub expires: Option<i64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct View {
+    pub query: String,
+    /// Whether the columns take their names from the view's schema, by position.
+    pub names_columns: bool,
 }
 
 impl Table {
@@ -126,10 +134,7 @@ impl Commit<'_> {
         schema: &Schema,
         options: &TableOptions,
     ) -> Result<Table> {
-        let reference = dataset.reference.table(name);
-        if self.find_table(dataset, name)?.is_some() {
-            return Err(Error::duplicate(format!("Table {reference}")));
-        }
+        let reference = self.free_name(dataset, name)?;
         options.arrangement.check_columns(schema)?;
         let options = &dataset.options.complete(options, self.now);
         let expires = options.expires;
@@ -184,10 +189,35 @@ impl Commit<'_> {
             table.last_column_id
         };
         table.column_ids = kept.into_iter().map(|id| id.unwrap_or_else(&mut next_id)).collect();
+        self.rename_columns(table, schema)
+    }
+
+    /// Like [`Self::set_schema`], but each column keeps the values of the one in its position,
+    /// whose type it must have.
+    pub fn rename_columns(&self, table: &mut Table, schema: Schema) -> Result<()> {
+        assert_eq!(schema.fields.len(), table.column_ids.len());
         table.schema = schema;
         self.end_rows_of(table.id, "table_schema")?;
         self.insert_schema(table)?;
         self.save_table(table)
+    }
+
+    /// The table's history starts again, so that no earlier snapshot shows it under a name that
+    /// was another's.
+    pub fn rename_table(&self, table: &mut Table, name: &str) -> Result<()> {
+        let dataset = self.dataset(&table.reference.dataset())?;
+        table.reference = self.free_name(&dataset, name)?;
+        let sql = "UPDATE user_table SET name = ?2, begin_snapshot = ?3 WHERE id = ?1";
+        self.execute(sql, params![table.id, name, self.snapshot])?;
+        self.save_table(table)
+    }
+
+    fn free_name(&self, dataset: &Dataset, name: &str) -> Result<TableRef> {
+        let reference = dataset.reference.table(name);
+        match self.find_table(dataset, name)? {
+            Some(_) => Err(Error::duplicate(format!("Table {reference}"))),
+            None => Ok(reference),
+        }
     }
 
     /// Lets a table's files go as soon as it has ended and no work reads them.

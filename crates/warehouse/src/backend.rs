@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use loadbay_api::{
     Backend, Bucket, Dataset, DatasetPatch, ExtractConfig, Job, JobConfiguration, JobReference,
-    LoadConfig, LocalSource, Object, ObjectListing, Progress, QueryConfig, Rows, StorageUri, Table,
-    TablePatch,
+    LoadConfig, LocalSource, Object, ObjectListing, Progress, QueryConfig, Routine, RoutineRef,
+    Rows, StorageUri, Table, TablePatch,
 };
 use loadbay_load::Source;
 use loadbay_schema::{DatasetRef, Result, TableRef};
@@ -14,7 +14,7 @@ use loadbay_store::{Clock, JobFilter, ObjectQuery, Store, system_clock};
 
 use crate::queue::Queue;
 use crate::streaming::InsertIds;
-use crate::{buckets, datasets, external, extract, jobs, load, query, rows, tables};
+use crate::{buckets, datasets, extract, jobs, load, query, routines, rows, tables};
 
 pub struct Settings {
     /// Behave as BigQuery does, even where it changes values.
@@ -86,9 +86,7 @@ impl Backend for Warehouse {
     }
 
     fn insert_table(&self, table: &Table) -> Result<Table> {
-        let mut table = table.clone();
-        external::define(self, &mut table)?;
-        tables::insert(&self.store, &table)
+        tables::insert(self, table.clone())
     }
 
     fn get_table(&self, table: &TableRef) -> Result<Table> {
@@ -112,6 +110,18 @@ impl Backend for Warehouse {
 
     fn list_rows(&self, table: &TableRef, start_row: u64, max_rows: u64) -> Result<Rows<'_>> {
         Ok(rows::list(&self.store, table, start_row, max_rows)?.0)
+    }
+
+    fn get_routine(&self, routine: &RoutineRef) -> Result<Routine> {
+        self.store.read(|catalog| routines::get(catalog, routine))
+    }
+
+    fn list_routines(&self, dataset: &DatasetRef) -> Result<Vec<Routine>> {
+        self.store.read(|catalog| routines::list(catalog, &catalog.dataset(dataset)?))
+    }
+
+    fn delete_routine(&self, routine: &RoutineRef) -> Result<()> {
+        self.store.write(|commit| routines::delete(commit, routine))
     }
 
     fn load(

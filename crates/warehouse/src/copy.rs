@@ -57,7 +57,7 @@ fn attempt(
 ) -> Result<()> {
     let look = |source| results::table_with_files(warehouse, &run.work, source);
     let tables = sources.iter().map(look).collect::<Result<Vec<_>>>()?;
-    tables.iter().try_for_each(|(table, _)| crate::external::refuse(table))?;
+    tables.iter().try_for_each(|(table, _)| crate::tables::require_stored(table))?;
     let schema = tables[0].0.schema.clone();
     let columns = |schema: &Schema| {
         Vec::from_iter(

@@ -166,7 +166,7 @@ impl<'a> Destination<'a> {
         let dataset = catalog.dataset(&reference)?;
         locations::check_visible(&reference, &dataset.location, location(job))?;
         let table = catalog.find_table(&dataset, &self.table.split_decorator().0.table_id)?;
-        table.iter().try_for_each(crate::external::refuse)?;
+        table.iter().try_for_each(tables::require_stored)?;
         Ok((Some(dataset), table.map(|table| self.narrow(table)).transpose()?))
     }
 

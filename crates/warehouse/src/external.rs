@@ -86,17 +86,6 @@ pub(crate) fn record(table: &loadbay_api::Table) -> Result<Option<String>> {
     config.map(serde_json::to_string).transpose().map_err(Error::internal)
 }
 
-/// Only a query can read an external table, and nothing can write to one.
-pub(crate) fn refuse(table: &Table) -> Result<()> {
-    if table.options.external.is_none() {
-        return Ok(());
-    }
-    Err(Error::invalid(format!(
-        "{} is not allowed for this operation because it currently has type EXTERNAL.",
-        table.reference
-    )))
-}
-
 /// The objects that `work` sees for `table`, if that is external.
 pub(crate) fn source(
     warehouse: &Warehouse,

@@ -20,12 +20,14 @@ mod partitions;
 mod query;
 mod queue;
 mod results;
+mod routines;
 mod rows;
 mod run;
 mod schema_change;
 mod sources;
 mod streaming;
 mod tables;
+mod views;
 
 pub use backend::{Settings, Warehouse};
 pub use loadbay_store::JobFilter;

@@ -66,7 +66,7 @@ pub(crate) fn list(
             return Ok((results::read_small(result, wanted)?, layout));
         }
         let table = catalog.table(reference)?;
-        crate::external::refuse(&table)?;
+        crate::tables::require_stored(&table)?;
         let arrow = table.schema.arrow();
         let files = catalog.table_files(&table)?;
         let listed = if results::holds_results(&reference.dataset()) { &[] } else { &files[..] };

@@ -161,7 +161,7 @@ fn inherit(fields: &mut [Field], columns: &[Field], are_members: bool) {
     }
 }
 
-fn by_name(fields: &[Field]) -> HashMap<String, &Field> {
+pub(crate) fn by_name(fields: &[Field]) -> HashMap<String, &Field> {
     fields.iter().map(|field| (names::fold(&field.name), field)).collect()
 }
 

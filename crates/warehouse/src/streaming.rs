@@ -40,7 +40,7 @@ impl Warehouse {
         check(streamed)?;
         results::refuse_change(&reference.dataset())?;
         let table = self.store.read(|catalog| catalog.table(reference))?;
-        crate::external::refuse(&table)?;
+        crate::tables::require_stored(&table)?;
         if table.schema.fields.is_empty() {
             return Err(Error::invalid("The destination table has no schema."));
         }

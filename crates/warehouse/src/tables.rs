@@ -1,27 +1,53 @@
-use loadbay_api::{Table, TablePatch};
-use loadbay_schema::{Result, TableRef, names};
-use loadbay_store::{Catalog, Commit, Store, TableOptions};
+use loadbay_api::{Backend, Table, TablePatch};
+use loadbay_schema::{Error, Reason, Result, Schema, TableRef, names};
+use loadbay_store::{Catalog, Commit, TableOptions};
 
-use crate::{Warehouse, checks, datasets, external, partitions, results, schema_change};
+use crate::{Warehouse, checks, datasets, external, partitions, results, schema_change, views};
+
+const KEEPS_KIND: &str = "A table cannot become a view, nor a view a table";
 
 pub(crate) fn check_reference(reference: &TableRef) -> Result<()> {
     datasets::check_reference(&reference.dataset())?;
     names::check_table(&reference.table_id)
 }
 
-pub(crate) fn insert(store: &Store, table: &Table) -> Result<Table> {
-    let reference = &table.table_reference;
-    check_reference(reference)?;
-    results::refuse_change(&reference.dataset())?;
-    let schema = table.schema.clone().unwrap_or_default();
-    if !schema.fields.is_empty() {
-        schema.validate()?;
+pub(crate) fn insert(warehouse: &Warehouse, mut table: Table) -> Result<Table> {
+    let given = table.view.as_ref().and(table.schema.clone());
+    define(warehouse, &mut table)?;
+    if let Some((given, found)) = given.zip(table.schema.as_ref()) {
+        views::check_given(&given.fields, &found.fields)?;
     }
-    store.write(|commit| {
-        let options = options(table, commit.now())?;
-        let dataset = commit.dataset(&reference.dataset())?;
-        describe(commit, commit.create_table(&dataset, &reference.table_id, &schema, &options)?)
-    })
+    warehouse.store.write(|commit| describe(commit, create(commit, &table)?))
+}
+
+/// Checks a new table of any kind, and finds the schema that it leaves open.
+pub(crate) fn define(warehouse: &Warehouse, table: &mut Table) -> Result<()> {
+    check_reference(&table.table_reference)?;
+    results::refuse_change(&table.table_reference.dataset())?;
+    options(table, warehouse.store.now())?;
+    external::define(warehouse, table)?;
+    views::define(warehouse, table)?;
+    table.schema.iter().filter(|schema| !schema.fields.is_empty()).try_for_each(Schema::validate)
+}
+
+/// Creates a table that has been through [`define`].
+pub(crate) fn create(commit: &Commit, table: &Table) -> Result<loadbay_store::Table> {
+    let (name, options) = (&table.table_reference, options(table, commit.now())?);
+    let schema = table.schema.clone().unwrap_or_default();
+    commit.create_table(&commit.dataset(&name.dataset())?, &name.table_id, &schema, &options)
+}
+
+/// Only a query can read an external table or a view, and nothing can write to one.
+pub(crate) fn require_stored(table: &loadbay_store::Table) -> Result<()> {
+    let kind = match &table.options {
+        TableOptions { view: Some(_), .. } => "VIEW",
+        TableOptions { external: Some(_), .. } => "EXTERNAL",
+        _ => return Ok(()),
+    };
+    Err(Error::invalid(format!(
+        "{} is not allowed for this operation because it currently has type {kind}.",
+        table.reference
+    )))
 }
 
 pub(crate) fn get(catalog: &Catalog, reference: &TableRef) -> Result<Table> {
@@ -44,14 +70,21 @@ impl Warehouse {
     pub fn update_table(
         &self,
         reference: &TableRef,
-        change: impl FnOnce(Table) -> Result<Table>,
+        change: impl Fn(Table) -> Result<Table>,
     ) -> Result<Table> {
         results::refuse_change(&reference.dataset())?;
+        let old = self.get_table(reference)?;
+        if old.view.is_some() {
+            return self.update_view(&old, &change(old.clone())?);
+        }
         self.store.write(|commit| {
             let mut table = commit.table(reference)?;
             let mut changed = change(describe(commit, table.clone())?)?;
             external::check_change(self, &table, &mut changed)?;
             let options = options(&changed, commit.now())?;
+            if options.view.is_some() || table.options.view.is_some() {
+                return Err(Error::invalid(KEEPS_KIND));
+            }
             partitions::check_change(&table, &options.arrangement)?;
             if let Some(schema) = changed.schema.filter(|schema| *schema != table.schema) {
                 schema.validate()?;
@@ -60,6 +93,24 @@ impl Warehouse {
             }
             commit.set_table_options(&mut table, options)?;
             describe(commit, table)
+        })
+    }
+
+    /// A query cannot be checked inside a commit, which therefore looks for changes meanwhile.
+    fn update_view(&self, old: &Table, new: &Table) -> Result<Table> {
+        if new.view.is_none() {
+            return Err(Error::invalid(KEEPS_KIND));
+        }
+        let schema = views::changed_schema(self, old, new.clone())?;
+        self.store.write(|commit| {
+            let mut view = commit.table(&old.table_reference)?;
+            if describe(commit, view.clone())? != *old {
+                let message = format!("View {} was changed by another request", view.reference);
+                return Err(Error::new(Reason::ConditionNotMet, message));
+            }
+            commit.set_schema(&mut view, schema)?;
+            commit.set_table_options(&mut view, options(new, commit.now())?)?;
+            describe(commit, view)
         })
     }
 }
@@ -72,28 +123,31 @@ pub(crate) fn patched(table: Table, patch: TablePatch) -> Table {
         time_partitioning: patch.time_partitioning.or(table.time_partitioning),
         clustering: patch.clustering.or(table.clustering),
         require_partition_filter: patch.require_partition_filter.or(table.require_partition_filter),
+        view: patch.view.or(table.view),
         ..table
     }
 }
 
-fn options(table: &Table, now: i64) -> Result<TableOptions> {
+pub(crate) fn options(table: &Table, now: i64) -> Result<TableOptions> {
     Ok(TableOptions {
         description: checks::description(table.description.as_deref())?,
         friendly_name: checks::friendly_name(table.friendly_name.as_deref())?,
         labels: checks::labels(&table.labels)?,
         arrangement: table.arrangement()?,
         external: external::record(table)?,
+        view: views::record(table)?,
         expires: checks::expiration(table.expiration_time, now)?,
     })
 }
 
 pub(crate) fn describe(catalog: &Catalog, table: loadbay_store::Table) -> Result<Table> {
     let size = catalog.table_size(&table)?;
-    // Only a query can tell how much an external table holds.
-    let is_stored = table.options.external.is_none();
+    // Only a query can tell how much an external table or a view holds.
+    let is_stored = require_stored(&table).is_ok();
     let partitions = table.partitioning().map(|_| catalog.partition_count(&table)).transpose()?;
     Ok(Table {
         external_data_configuration: external::config(&table)?,
+        view: table.options.view.map(views::describe),
         table_reference: table.reference,
         description: table.options.description,
         friendly_name: table.options.friendly_name,

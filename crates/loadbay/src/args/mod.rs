@@ -1,5 +1,6 @@
 //! The grammar of the command line. Each command declares its own flags.
 
+mod dialect;
 mod external;
 mod partitioning;
 mod path;
@@ -16,6 +17,7 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
 use loadbay_schema::names::check_project;
 
+pub(crate) use self::dialect::DialectFlag;
 pub(crate) use self::external::{ExternalFlags, HiveFlags};
 pub(crate) use self::partitioning::PartitionFlags;
 pub(crate) use self::path::{expand_path, refuse_url};

@@ -24,6 +24,9 @@ pub(crate) struct Ls {
     /// List datasets; the name is then a project's
     #[arg(short, long)]
     datasets: bool,
+    /// List a dataset's functions and procedures in place of its tables
+    #[arg(long, requires = "name", conflicts_with_all = ["jobs", "datasets", "all"])]
+    routines: bool,
     /// Include hidden datasets, whose names start with `_`
     #[arg(short, long)]
     all: bool,
@@ -43,6 +46,10 @@ impl Ls {
             _ if self.jobs => {
                 let jobs = context.backend()?.list_jobs(project, (limit + 1).min(NO_LIMIT))?;
                 print(context, jobs, limit, format_args!("project {project} has no jobs"))
+            }
+            Some(name) if self.routines => {
+                let routines = context.backend()?.list_routines(&context.dataset(name)?)?;
+                print(context, routines, limit, format_args!("dataset {name} has no routines"))
             }
             Some(name) if !self.datasets && !name.ends_with(':') => {
                 refuse_flags("tables", &[("--all", self.all)])?;

@@ -1,9 +1,10 @@
-use loadbay_api::{Dataset, Table};
+use loadbay_api::{Dataset, Table, ViewDefinition};
 use loadbay_schema::{DatasetRef, Reason, Result, TableRef};
 
 use super::{expiration_time, milliseconds};
 use crate::args::{
-    ExternalFlags, PartitionFlags, SchemaTableFlags, examples, read_schema, refuse_flags,
+    DialectFlag, ExternalFlags, PartitionFlags, SchemaTableFlags, examples, read_schema,
+    refuse_flags,
 };
 use crate::context::{Context, Resource, ResourceArgs};
 use crate::failure::{Failure, Outcome};
@@ -15,6 +16,7 @@ use crate::terminal;
     "loadbay mk hr",
     "loadbay mk --location=us-central1 --default_table_expiration=86400 scratch",
     "loadbay mk hr.staff id:INTEGER,name:STRING,hired:DATE",
+    "loadbay mk --view='SELECT name FROM hr.staff' hr.names",
     "loadbay mk --external_table_definition='CSV=gs://hr/staff-*.csv' hr.live",
 ]))]
 pub(crate) struct Mk {
@@ -48,6 +50,11 @@ pub(crate) struct Mk {
     /// How long the table lives [default: as its dataset says]
     #[arg(long, value_name = "SECONDS", help_heading = "Tables", value_parser = clap::value_parser!(u32).range(1..))]
     expiration: Option<u32>,
+    /// Make a view of this query
+    #[arg(long, value_name = "SQL", help_heading = "Tables")]
+    view: Option<String>,
+    #[command(flatten)]
+    dialect: DialectFlag,
     #[command(flatten)]
     external: ExternalFlags,
     #[command(flatten)]
@@ -56,6 +63,7 @@ pub(crate) struct Mk {
 
 impl Mk {
     pub(super) fn run(mut self, context: &Context) -> Outcome {
+        self.dialect.check()?;
         self.schema = self.schema.or(self.columns.take());
         match context.resource(&self.resource)? {
             Resource::Dataset(dataset) => self.make_dataset(context, dataset),
@@ -69,6 +77,7 @@ impl Mk {
             &[
                 ("--schema", self.schema.is_some()),
                 ("--expiration", self.expiration.is_some()),
+                ("--view", self.view.is_some()),
                 ("partitioning or clustering", self.partitions.is_given()),
             ],
         )?;
@@ -95,7 +104,8 @@ impl Mk {
                 ("--default_partition_expiration", self.default_partition_expiration.is_some()),
             ],
         )?;
-        let what = format!("table {}", context.short(&table_reference));
+        let noun = if self.view.is_some() { "view" } else { "table" };
+        let what = format!("{noun} {}", context.short(&table_reference));
         let dataset = context.short(&table_reference.dataset());
         let made = context.backend()?.insert_table(&Table {
             table_reference,
@@ -107,6 +117,7 @@ impl Mk {
                 .transpose()?,
             expiration_time: self.expiration.and_then(expiration_time),
             external_data_configuration: self.external.config(&self.schema_table)?,
+            view: self.view.as_deref().map(ViewDefinition::new),
             ..self.partitions.to_table(None)
         });
         match made {

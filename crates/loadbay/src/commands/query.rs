@@ -27,17 +27,13 @@ pub(crate) struct Query {
     /// The dataset of tables that are named without one
     #[arg(long, value_name = "DATASET")]
     dataset_id: Option<String>,
-    // Scripts written for `bq` turn this off.
-    #[arg(long, hide = true)]
-    use_legacy_sql: bool,
+    #[command(flatten)]
+    dialect: crate::args::DialectFlag,
 }
 
 impl Query {
     pub(super) fn run(self, context: &Context) -> Outcome {
-        if self.use_legacy_sql {
-            return Err(Failure::usage(Error::unsupported("Legacy SQL"))
-                .hint("without `--use_legacy_sql`, the query is read as GoogleSQL"));
-        }
+        self.dialect.check()?;
         let config = QueryConfig {
             default_dataset: self.dataset_id.as_ref().map(|id| context.dataset(id)).transpose()?,
             query: self.sql()?,

@@ -1,3 +1,4 @@
+use loadbay_api::RoutineRef;
 use loadbay_schema::{DatasetRef, Reason, Result, TableRef};
 
 use crate::args::{examples, refuse_flags};
@@ -17,14 +18,29 @@ pub(crate) struct Rm {
     /// Remove a dataset together with its tables
     #[arg(short, long)]
     recursive: bool,
+    /// The name is a function's or a procedure's
+    #[arg(long, conflicts_with_all = ["dataset", "table", "recursive"])]
+    routine: bool,
 }
 
 impl Rm {
     pub(super) fn run(self, context: &Context) -> Outcome {
+        if self.routine {
+            return self.remove_routine(context, &context.routine(&self.resource.name)?);
+        }
         match context.resource(&self.resource)? {
             Resource::Dataset(dataset) => self.remove_dataset(context, &dataset),
             Resource::Table(table) => self.remove_table(context, &table),
         }
+    }
+
+    fn remove_routine(&self, context: &Context, routine: &RoutineRef) -> Outcome {
+        let what = format!("routine {}", context.short(routine));
+        if !self.force {
+            context.backend()?.get_routine(routine)?;
+            confirm(&what, 0, "row")?;
+        }
+        self.report(&what, context.backend()?.delete_routine(routine))
     }
 
     fn remove_table(&self, context: &Context, table: &TableRef) -> Outcome {

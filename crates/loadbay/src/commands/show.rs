@@ -19,6 +19,9 @@ pub(crate) struct Show {
     /// The name is a job's id; show the job with all its errors
     #[arg(short, long, conflicts_with_all = ["dataset", "table", "schema"])]
     job: bool,
+    /// The name is a function's or a procedure's
+    #[arg(long, conflicts_with_all = ["dataset", "table", "schema", "job"])]
+    routine: bool,
     /// Show only the table's columns; with --format=json, as a schema file
     #[arg(long)]
     schema: bool,
@@ -35,6 +38,10 @@ impl Show {
                 .get_job(&context.job(&self.resource.name, self.location))
                 .map_err(Failure::hint_on(Reason::NotFound, "`loadbay ls -j` lists jobs"))?;
             return show_job(context.format, &job);
+        }
+        if self.routine {
+            let name = context.routine(&self.resource.name)?;
+            return context.format.show(&context.backend()?.get_routine(&name)?);
         }
         match context.resource(&self.resource)? {
             Resource::Dataset(dataset) => {

@@ -1,7 +1,9 @@
-use loadbay_api::{DatasetPatch, TablePatch};
+use loadbay_api::{DatasetPatch, TablePatch, ViewDefinition};
 
 use super::{expiration_time, milliseconds};
-use crate::args::{PartitionFlags, SchemaTableFlags, examples, read_schema, refuse_flags};
+use crate::args::{
+    DialectFlag, PartitionFlags, SchemaTableFlags, examples, read_schema, refuse_flags,
+};
 use crate::context::{Context, Resource, ResourceArgs};
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
@@ -37,6 +39,11 @@ pub(crate) struct Update {
     /// How long the table lives from now, or 0 for ever
     #[arg(long, value_name = "SECONDS", help_heading = "Tables")]
     expiration: Option<u32>,
+    /// A view's new query
+    #[arg(long, value_name = "SQL", help_heading = "Tables")]
+    view: Option<String>,
+    #[command(flatten)]
+    dialect: DialectFlag,
     #[command(flatten)]
     partitions: PartitionFlags,
 }
@@ -52,14 +59,18 @@ impl Update {
             schema_table,
             expiration,
             default_partition_expiration,
+            view,
+            dialect,
             partitions,
         } = self;
+        dialect.check()?;
         let schema = schema.or(columns);
         match context.resource(&resource)? {
             Resource::Dataset(dataset) => {
                 let flags = [
                     ("--schema", schema.is_some()),
                     ("--expiration", expiration.is_some()),
+                    ("--view", view.is_some()),
                     ("partitioning or clustering", partitions.is_given()),
                 ];
                 refuse_flags("a dataset", &flags)?;
@@ -99,6 +110,7 @@ impl Update {
                     time_partitioning: stated.time_partitioning,
                     clustering: stated.clustering,
                     require_partition_filter: stated.require_partition_filter,
+                    view: view.map(ViewDefinition::new),
                 };
                 refuse_empty(&patch, "a schema, `--description` or `--expiration`")?;
                 let updated = context.backend()?.patch_table(&table, &patch)?;

@@ -1,6 +1,8 @@
 //! What `ls` and `show` say about each kind of thing.
 
-use loadbay_api::{Bucket, Dataset, ExternalConfig, Job, JobState, RangePartitioning, Table};
+use loadbay_api::{
+    Bucket, Dataset, ExternalConfig, Job, JobState, RangePartitioning, Routine, Table,
+};
 use loadbay_schema::Field;
 use serde::Serialize;
 
@@ -57,6 +59,7 @@ impl Describe for Table {
             Property::listed("Table", |t| Cell::text(&t.table_reference.table_id)),
             Property::detail("Dataset", |t| Cell::text(&t.table_reference.dataset())),
             Property::detail("Description", |t| text(&t.description)),
+            Property::detail("View", |t| Cell::maybe(t.view.as_ref(), |it| Cell::text(&it.query))),
             Property::listed("Rows", |t| Cell::maybe(t.num_rows, Cell::Count)),
             Property::listed("Size", |t| Cell::maybe(t.num_bytes, Cell::Bytes)),
             Property::detail("Source format", |t| {
@@ -105,6 +108,23 @@ fn partitioning(table: &Table) -> Option<String> {
     let by_time = table.time_partitioning.as_ref()?;
     let field = by_time.field.as_deref().unwrap_or("_PARTITIONTIME");
     Some(format!("{field}, by {}", by_time.period.name()))
+}
+
+impl Describe for Routine {
+    fn properties() -> Vec<Property<Self>> {
+        vec![
+            Property::listed("Routine", |r| Cell::text(&r.routine_reference.routine_id)),
+            Property::detail("Dataset", |r| Cell::text(&r.routine_reference.dataset())),
+            Property::listed("Type", |r| Cell::text(&r.routine_type)),
+            Property::detail("Description", |r| text(&r.description)),
+            Property::detail("Arguments", |r| {
+                Cell::Text(Vec::from_iter(r.arguments.iter().map(|it| &*it.name)).join(", "))
+            }),
+            Property::detail("Body", |r| Cell::text(&r.definition_body)),
+            Property::detail("Created", |r| Cell::maybe(r.creation_time, Cell::Time)),
+            Property::listed("Modified", |r| Cell::maybe(r.last_modified_time, Cell::Time)),
+        ]
+    }
 }
 
 impl Describe for Field {

@@ -88,8 +88,8 @@ pub(super) async fn get(
     Ok(Json(app.call(move |warehouse| warehouse.get_dataset(&dataset)).await?.to_json(&origin)))
 }
 
-/// A dataset has no routines and no models, but clients list them on their way to its tables.
-pub(super) async fn list_nothing(
+/// A dataset has no models, but clients list them on their way to its tables.
+pub(super) async fn list_models(
     State(app): State<App>,
     caller: Caller,
     Path(dataset): Path<DatasetRef>,

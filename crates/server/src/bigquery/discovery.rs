@@ -9,6 +9,7 @@ const DATASETS: &str = "projects/{+projectId}/datasets";
 const DATASET: &str = "projects/{+projectId}/datasets/{+datasetId}";
 const TABLES: &str = "projects/{+projectId}/datasets/{+datasetId}/tables";
 const TABLE: &str = "projects/{+projectId}/datasets/{+datasetId}/tables/{+tableId}";
+const ROUTINE: &str = "projects/{+projectId}/datasets/{+datasetId}/routines/{+routineId}";
 const JOBS: &str = "projects/{+projectId}/jobs";
 const JOB: &str = "projects/{+projectId}/jobs/{+jobId}";
 
@@ -18,7 +19,7 @@ const ROWS: &str = "maxResults pageToken startIndex formatOptions.useInt64Timest
 const DATASET_CHANGE: &str = "accessPolicyVersion updateMode";
 
 /// Each method's name and verb, its path in pieces, and its query parameters in pieces.
-const METHODS: [(&str, &str, &[&str], &[&str]); 24] = [
+const METHODS: [(&str, &str, &[&str], &[&str]); 28] = [
     ("projects.list", "GET", &["projects"], &[PAGE]),
     ("datasets.list", "GET", &[DATASETS], &[PAGE, "all filter"]),
     ("datasets.insert", "POST", &[DATASETS], &["accessPolicyVersion"]),
@@ -28,6 +29,10 @@ const METHODS: [(&str, &str, &[&str], &[&str]); 24] = [
     ("datasets.delete", "DELETE", &[DATASET], &["deleteContents"]),
     ("models.list", "GET", &[DATASET, "/models"], &[PAGE]),
     ("routines.list", "GET", &[DATASET, "/routines"], &[PAGE, "filter readMask"]),
+    ("routines.insert", "POST", &[DATASET, "/routines"], &[]),
+    ("routines.get", "GET", &[ROUTINE], &["readMask"]),
+    ("routines.update", "PUT", &[ROUTINE], &[]),
+    ("routines.delete", "DELETE", &[ROUTINE], &[]),
     ("tables.list", "GET", &[TABLES], &[PAGE]),
     ("tables.insert", "POST", &[TABLES], &[]),
     ("tables.get", "GET", &[TABLE], &["selectedFields view"]),

@@ -9,6 +9,7 @@ mod jobs;
 mod queries;
 mod request;
 mod resource;
+mod routines;
 mod rows;
 mod tabledata;
 mod tables;
@@ -24,8 +25,9 @@ pub(crate) fn routes() -> Router<App> {
     let table = get(tables::get).patch(tables::change).put(tables::change);
     let in_dataset = Router::new()
         .route("/", dataset.delete(datasets::delete))
-        .route("/models", get(datasets::list_nothing))
-        .route("/routines", get(datasets::list_nothing))
+        .route("/models", get(datasets::list_models))
+        .route("/routines", get(routines::list))
+        .route("/routines/{routineId}", get(routines::get).delete(routines::delete))
         .route("/tables", get(tables::list).post(tables::insert))
         .route("/tables/{tableId}", table.delete(tables::delete))
         .route("/tables/{tableId}/data", get(tabledata::list))

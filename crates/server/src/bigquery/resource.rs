@@ -6,7 +6,7 @@ use axum::http::request::Parts;
 use axum::http::{Method, header};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use loadbay_api::{Dataset, Job, Table};
+use loadbay_api::{Dataset, Job, Routine, Table};
 use loadbay_schema::{Error, Reason, Result};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use ring::digest::{SHA256, digest};
@@ -77,8 +77,20 @@ impl Resource for Table {
     }
 
     fn complete(&self, json: &mut Value) {
-        let is_external = self.external_data_configuration.is_some();
-        json["type"] = if is_external { "EXTERNAL" } else { "TABLE" }.into();
+        json["type"] = self.kind().into();
+    }
+}
+
+impl Resource for Routine {
+    const KIND: &str = "bigquery#routine";
+
+    fn id(&self) -> String {
+        self.routine_reference.to_string()
+    }
+
+    fn path(&self) -> Vec<&str> {
+        let name = &self.routine_reference;
+        vec![&name.project_id, "datasets", &name.dataset_id, "routines", &name.routine_id]
     }
 }
 

@@ -88,7 +88,7 @@ pub(super) async fn change(
     }
     let changed = app.call(move |warehouse| {
         warehouse.update_table(&table, |old| {
-            let new = change.apply(&old, "tableReference", body)?;
+            let new = change.apply(&old, "tableReference", body.clone())?;
             resource::check_same(&new.table_reference, &table).map(|()| new)
         })
     });

@@ -1,5 +1,6 @@
 mod fixture;
 mod folder;
+mod migrations;
 mod objects;
 mod processes;
 mod tables;
