@@ -24,6 +24,15 @@ pub struct Rows<'a> {
     pub batches: Box<dyn Iterator<Item = Result<RecordBatch>> + 'a>,
 }
 
+/// What a query job gave.
+pub struct QueryOutput<'a> {
+    /// It has finished, failed or not, unless it is a lone query whose rows are still to come.
+    pub job: Job,
+    /// Those of the last statement, if that is a query and the job has not failed. The job may
+    /// yet fail in the stream.
+    pub rows: Option<Rows<'a>>,
+}
+
 /// A warehouse, wherever it runs. Each method is one of Google's REST calls; lists are whole and,
 /// apart from jobs, sorted by name.
 pub trait Backend {
@@ -66,13 +75,21 @@ pub trait Backend {
         config: &crate::ExtractConfig,
         progress: &Progress,
     ) -> Result<Job>;
-    /// Starts a query. It may also fail later, in the stream.
-    fn query(&self, project_id: &str, config: &QueryConfig) -> Result<Rows<'_>>;
+    /// Runs a query, another statement or a script, until it ends or `progress` is cancelled.
+    /// An error is a refused request, which leaves no job.
+    fn query<'a>(
+        &'a self,
+        job: &JobReference,
+        config: &QueryConfig,
+        progress: &'a Progress,
+    ) -> Result<QueryOutput<'a>>;
     fn get_job(&self, job: &JobReference) -> Result<Job>;
     /// Asks a job to stop, and returns it as it is now. It may yet succeed.
     fn cancel_job(&self, job: &JobReference) -> Result<Job>;
-    /// Lists the newest jobs first.
+    /// Lists the newest jobs first, without those that scripts made.
     fn list_jobs(&self, project_id: &str, max_results: u64) -> Result<Vec<Job>>;
+    /// The jobs that a script made (`jobs.list` with `parentJobId`), the newest first.
+    fn list_child_jobs(&self, parent: &JobReference) -> Result<Vec<Job>>;
 
     fn insert_bucket(&self, project_id: &str, bucket: &Bucket) -> Result<Bucket>;
     fn list_buckets(&self, project_id: &str) -> Result<Vec<Bucket>>;

@@ -115,6 +115,12 @@ pub struct JobStatistics {
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub total_bytes_processed: Option<u64>,
     pub query: Option<QueryStatistics>,
+    /// How many jobs a script has made.
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub num_child_jobs: Option<u64>,
+    /// The script that made this job.
+    pub parent_job_id: Option<String>,
+    pub script_statistics: Option<crate::ScriptStatistics>,
     pub copy: Option<CopyStatistics>,
     pub extract: Option<crate::ExtractStatistics>,
     /// Absent from a load that failed.

@@ -10,16 +10,18 @@ mod external;
 mod extract;
 mod job;
 mod load;
+mod parameter;
 mod partitioning;
 mod preconditions;
 mod progress;
 mod query;
 mod routine;
+mod script;
 mod storage;
 mod table;
 mod uri;
 
-pub use backend::{Backend, LocalSource, Rows};
+pub use backend::{Backend, LocalSource, QueryOutput, Rows};
 pub use copy::{CopyConfig, CopyStatistics};
 pub use dataset::{Dataset, DatasetPatch};
 pub use external::{
@@ -33,14 +35,15 @@ pub use load::{
     LoadReport, LoadStatistics, MapTargetType, OnMissingColumn, ParquetOptions, SchemaUpdateOption,
     TableProperties, WriteDisposition,
 };
+pub use parameter::{
+    MemberType, ParameterMode, ParameterType, ParameterValue, QueryParameter, RangeValue,
+};
 pub use partitioning::{Clustering, PartitionRange, RangePartitioning, TimePartitioning};
 pub use preconditions::Preconditions;
 pub use progress::Progress;
-pub use query::{
-    ParameterMode, ParameterType, ParameterValue, Priority, QueryConfig, QueryParameter,
-    QueryStatistics,
-};
+pub use query::{DmlStatistics, Priority, QueryConfig, QueryStatistics};
 pub use routine::{Argument, ArgumentMode, Routine, RoutineRef, SqlField, SqlStruct, SqlType};
+pub use script::{EvaluationKind, ScriptStatistics, StackFrame};
 pub use storage::{
     Bucket, BucketAttributes, Object, ObjectAttributes, ObjectListing, StorageClass, Version,
 };

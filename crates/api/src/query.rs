@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 
 use crate::{
-    Clustering, CreateDisposition, RangePartitioning, SchemaUpdateOption, TimePartitioning,
-    WriteDisposition,
+    Clustering, CreateDisposition, ParameterMode, QueryParameter, RangePartitioning,
+    SchemaUpdateOption, TimePartitioning, WriteDisposition,
 };
 
 /// BigQuery's `configuration.query`. The text is always GoogleSQL.
@@ -52,37 +52,6 @@ pub enum Priority {
     Batch,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum ParameterMode {
-    Named,
-    Positional,
-}
-
-#[skip_serializing_none]
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-pub struct QueryParameter {
-    /// Absent from a positional parameter.
-    pub name: Option<String>,
-    pub parameter_type: ParameterType,
-    pub parameter_value: ParameterValue,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct ParameterType {
-    #[serde(rename = "type")]
-    pub name: String,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct ParameterValue {
-    /// Absent for NULL.
-    pub value: Option<String>,
-}
-
 /// BigQuery's `statistics.query`.
 #[serde_as]
 #[skip_serializing_none]
@@ -101,4 +70,25 @@ pub struct QueryStatistics {
     pub referenced_tables: Vec<TableRef>,
     /// Only a dry run has it.
     pub schema: Option<Schema>,
+    #[serde_as(as = "Option<DisplayFromStr>")]
+    pub num_dml_affected_rows: Option<u64>,
+    pub dml_stats: Option<DmlStatistics>,
+    /// `CREATE`, `REPLACE`, `ALTER`, `DROP`, or `SKIP` if there was nothing to do.
+    pub ddl_operation_performed: Option<String>,
+    pub ddl_target_dataset: Option<DatasetRef>,
+    pub ddl_target_table: Option<TableRef>,
+    pub ddl_target_routine: Option<crate::RoutineRef>,
+}
+
+/// BigQuery's `DmlStats`.
+#[serde_as]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct DmlStatistics {
+    #[serde_as(as = "DisplayFromStr")]
+    pub inserted_row_count: u64,
+    #[serde_as(as = "DisplayFromStr")]
+    pub updated_row_count: u64,
+    #[serde_as(as = "DisplayFromStr")]
+    pub deleted_row_count: u64,
 }

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use loadbay_api::{
     Backend, Bucket, Dataset, DatasetPatch, ExtractConfig, Job, JobConfiguration, JobReference,
-    LoadConfig, LocalSource, Object, ObjectListing, Progress, QueryConfig, Routine, RoutineRef,
-    Rows, StorageUri, Table, TablePatch,
+    LoadConfig, LocalSource, Object, ObjectListing, Progress, QueryConfig, QueryOutput, Routine,
+    RoutineRef, Rows, StorageUri, Table, TablePatch,
 };
 use loadbay_load::Source;
 use loadbay_schema::{DatasetRef, Result, TableRef};
@@ -148,8 +148,13 @@ impl Backend for Warehouse {
         extract::run(self, self.new_job(job, configuration)?, config, progress, &mut |_| {})
     }
 
-    fn query(&self, project_id: &str, config: &QueryConfig) -> Result<Rows<'_>> {
-        query::stream(self, project_id, config)
+    fn query<'a>(
+        &'a self,
+        job: &JobReference,
+        config: &QueryConfig,
+        progress: &'a Progress,
+    ) -> Result<QueryOutput<'a>> {
+        query::stream(self, self.new_job(job, config.clone().into())?, config, progress)
     }
 
     fn get_job(&self, job: &JobReference) -> Result<Job> {
@@ -162,6 +167,11 @@ impl Backend for Warehouse {
 
     fn list_jobs(&self, project_id: &str, max_results: u64) -> Result<Vec<Job>> {
         self.find_jobs(project_id, JobFilter::default(), &[], max_results)
+    }
+
+    fn list_child_jobs(&self, parent: &JobReference) -> Result<Vec<Job>> {
+        // No job has children.
+        jobs::get(self, parent).map(|_| Vec::new())
     }
 
     fn insert_bucket(&self, project_id: &str, bucket: &Bucket) -> Result<Bucket> {

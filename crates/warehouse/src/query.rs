@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::iter;
 
 use arrow_array::RecordBatch;
-use loadbay_api::{Job, JobReference, Progress, QueryConfig, QueryStatistics, Rows};
+use loadbay_api::{Job, JobReference, Progress, QueryConfig, QueryOutput, QueryStatistics, Rows};
 use loadbay_schema::{Arrangement, Error, Reason, Result, TableRef};
 use loadbay_sql::{Answer, Catalog, Engine, QueryContext, TableData};
 use loadbay_store::Work;
@@ -107,24 +107,23 @@ fn batches(run: &Run, mut answer: Answer) -> impl Iterator<Item = Result<RecordB
 /// Starts a job that lasts as long as its stream of rows.
 pub(crate) fn stream<'a>(
     warehouse: &'a Warehouse,
-    project_id: &str,
+    job: Job,
     config: &QueryConfig,
-) -> Result<Rows<'a>> {
+    progress: &'a Progress,
+) -> Result<QueryOutput<'a>> {
     if config.destination_table.is_some() {
         return Err(Error::unsupported("A destination table for a stream of rows"));
     }
-    let job = warehouse.new_job(&JobReference::in_project(project_id), config.clone().into())?;
     let context = context(&job, config)?;
     let mut run = Run::start(warehouse, job, false)?;
+    run.caller = Some(progress);
     match plan(warehouse, &run.work, &mut run.job, config, &context) {
         Ok(answer) => {
-            let schema = answer.schema.clone();
-            Ok(Rows { schema, batches: Box::new(Stream(Some((answer, run)))) })
+            let (job, schema) = (run.job.clone(), answer.schema.clone());
+            let batches = Box::new(Stream(Some((answer, run))));
+            Ok(QueryOutput { job, rows: Some(Rows { schema, batches }) })
         }
-        Err(failure) => {
-            run.finish(Err(failure.clone()));
-            Err(failure)
-        }
+        Err(failure) => Ok(QueryOutput { job: run.finish(Err(failure)), rows: None }),
     }
 }
 

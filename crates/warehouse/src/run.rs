@@ -21,6 +21,8 @@ pub(crate) type Accepted<'a> = &'a mut dyn FnMut(&Job);
 pub(crate) struct Run<'a> {
     pub(crate) job: Job,
     pub(crate) work: Work<'a>,
+    /// Through which a caller in this process may cancel the job.
+    pub(crate) caller: Option<&'a Progress>,
     store: &'a Store,
     ticket: Ticket<'a>,
 }
@@ -37,12 +39,12 @@ impl<'a> Run<'a> {
             Reason::Duplicate => Error::duplicate(format_args!("Job {reference}")),
             _ => error,
         })?;
-        Ok(Self { job, work, store, ticket })
+        Ok(Self { job, work, caller: None, store, ticket })
     }
 
     /// Fails if the job has been cancelled or has run out of time.
     pub(crate) fn check(&self) -> Result<()> {
-        if self.work.is_cancel_requested()? {
+        if self.caller.is_some_and(Progress::is_cancelled) || self.work.is_cancel_requested()? {
             return Err(Error::cancelled());
         }
         let elapsed = self.store.now() - self.job.statistics.creation_time;

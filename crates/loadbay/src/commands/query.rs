@@ -1,7 +1,7 @@
 use std::io::{self, IsTerminal};
 use std::ops::Range;
 
-use loadbay_api::QueryConfig;
+use loadbay_api::{JobReference, Progress, QueryConfig};
 use loadbay_schema::Error;
 
 use crate::args::examples;
@@ -39,10 +39,15 @@ impl Query {
             query: self.sql()?,
             ..QueryConfig::default()
         };
+        let (job, progress) = (JobReference::in_project(&context.project_id), Progress::default());
         let rows = with_progress("Querying", |_| {
-            context.backend()?.query(&context.project_id, &config).and_then(start_rows)
+            let output = context.backend()?.query(&job, &config, &progress)?;
+            output.job.status.error_result.map_or(Ok(()), Err)?;
+            output.rows.map(start_rows).transpose()
         });
-        let rows = rows.map_err(|error| explain(error, &config.query))?;
+        let Some(rows) = rows.map_err(|error| explain(error, &config.query))? else {
+            return Ok(());
+        };
         let limit = context.format.limit(self.max_rows, DEFAULT_ROWS);
         if print_rows(rows, context.format, limit)? {
             let shown = counted(limit, "row");

@@ -18,6 +18,7 @@ pub(crate) const HOUR: i64 = 3_600_000;
 /// A warehouse with the dataset `p:d` and the bucket `gs://box`. Loads go to the table `t`.
 pub(crate) struct Fixture {
     pub(crate) warehouse: Warehouse,
+    pub(crate) progress: Progress,
     directory: TempDir,
     time: Arc<AtomicI64>,
 }
@@ -37,7 +38,7 @@ impl Fixture {
             .insert_dataset(&Dataset { dataset_reference: dataset(), ..Dataset::default() })
             .unwrap();
         warehouse.insert_bucket("p", &Bucket { name: "box".into(), ..Bucket::default() }).unwrap();
-        Self { warehouse, directory, time }
+        Self { warehouse, progress: Progress::default(), directory, time }
     }
 
     pub(crate) fn advance(&self, milliseconds: i64) {

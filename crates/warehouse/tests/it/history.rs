@@ -8,14 +8,11 @@ use serde_json::json;
 use crate::fixture::*;
 
 fn query<'a>(fixture: &'a Fixture, sql: &str) -> Result<Rows<'a>> {
-    fixture.warehouse.query(
-        "p",
-        &QueryConfig {
-            query: sql.into(),
-            default_dataset: Some(dataset()),
-            ..QueryConfig::default()
-        },
-    )
+    let config =
+        QueryConfig { query: sql.into(), default_dataset: Some(dataset()), ..Default::default() };
+    let output =
+        fixture.warehouse.query(&JobReference::in_project("p"), &config, &fixture.progress)?;
+    output.rows.ok_or_else(|| output.job.status.error_result.unwrap())
 }
 
 fn newest(fixture: &Fixture) -> Job {
