@@ -1,0 +1,5 @@
+//! Functions of arrays.
+
+use crate::Function;
+
+pub(crate) static FUNCTIONS: &[Function] = &[];

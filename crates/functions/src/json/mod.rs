@@ -1,0 +1,5 @@
+//! Functions of JSON.
+
+use crate::Function;
+
+pub(crate) static FUNCTIONS: &[Function] = &[];
