@@ -1,0 +1,5 @@
+mod errors;
+mod limits;
+mod outline;
+mod statements;
+mod trees;
