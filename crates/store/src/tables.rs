@@ -233,6 +233,7 @@ impl Commit<'_> {
              WHERE table_id = ?1 AND end_snapshot = ?3 AND (?4 IS NULL OR partition_id = ?4)",
             params![table.id, self.snapshot, NEVER, table.partition_id()],
         )?;
+        self.note_mutation(table)?;
         self.save_table(table)
     }
 

@@ -8,3 +8,6 @@ CREATE TABLE routine (
     modified INTEGER NOT NULL,
     PRIMARY KEY (dataset_id, name)
 ) STRICT, WITHOUT ROWID;
+
+-- The last snapshot in which anything but a plain append changed the table's rows.
+ALTER TABLE user_table ADD COLUMN mutated_snapshot INTEGER NOT NULL DEFAULT 0;

@@ -1,3 +1,4 @@
+mod edits;
 mod fixture;
 mod folder;
 mod migrations;
