@@ -1,6 +1,6 @@
 use std::fmt;
 
-use loadbay_schema::Error;
+use loadbay_schema::{Error, TableRef};
 use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 
@@ -17,6 +17,16 @@ pub struct Job {
     pub configuration: JobConfiguration,
     pub status: JobStatus,
     pub statistics: JobStatistics,
+}
+
+impl Job {
+    /// Where the rows are of a query, or of a script's last query, unless the job has failed.
+    pub fn result_table(&self) -> Option<&TableRef> {
+        let kind = self.statistics.query.as_ref()?.statement_type.as_str();
+        let has_rows = [QueryStatistics::SELECT, QueryStatistics::SCRIPT].contains(&kind);
+        let table = self.configuration.query.as_ref()?.destination_table.as_ref();
+        table.filter(|_| has_rows && self.status.error_result.is_none())
+    }
 }
 
 #[skip_serializing_none]

@@ -43,7 +43,7 @@ pub use preconditions::Preconditions;
 pub use progress::Progress;
 pub use query::{DmlStatistics, Priority, QueryConfig, QueryStatistics};
 pub use routine::{Argument, ArgumentMode, Routine, RoutineRef, SqlField, SqlStruct, SqlType};
-pub use script::{EvaluationKind, ScriptStatistics, StackFrame};
+pub use script::{EvaluationKind, ScriptStatistics, StackFrame, TEMPORARY_PREFIX, is_temporary};
 pub use storage::{
     Bucket, BucketAttributes, Object, ObjectAttributes, ObjectListing, StorageClass, Version,
 };

@@ -80,6 +80,15 @@ pub struct QueryStatistics {
     pub ddl_target_routine: Option<crate::RoutineRef>,
 }
 
+impl QueryStatistics {
+    pub const SELECT: &str = "SELECT";
+    pub const SCRIPT: &str = "SCRIPT";
+
+    pub fn of(statement_type: &str) -> Self {
+        Self { statement_type: statement_type.into(), ..Self::default() }
+    }
+}
+
 /// BigQuery's `DmlStats`.
 #[serde_as]
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

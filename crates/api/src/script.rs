@@ -1,7 +1,17 @@
-//! Where in a script a child job comes from.
+//! What a script leaves to be seen: its child jobs, and the dataset of its temporary tables.
 
+use loadbay_schema::DatasetRef;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+
+/// Hexadecimal digits follow it in the name of a script's dataset.
+pub const TEMPORARY_PREFIX: &str = "_script";
+
+/// Whether `dataset` holds the temporary tables of a script.
+pub fn is_temporary(dataset: &DatasetRef) -> bool {
+    let id = dataset.dataset_id.strip_prefix(TEMPORARY_PREFIX);
+    id.is_some_and(|id| id.len() >= 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
 
 /// BigQuery's `statistics.scriptStatistics`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

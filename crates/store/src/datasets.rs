@@ -124,20 +124,24 @@ impl Commit<'_> {
 
     /// Unless `with_contents`, a dataset that has tables or routines is refused.
     pub fn drop_dataset(&self, dataset: &Dataset, with_contents: bool) -> Result<()> {
-        let tables = self.rows(
-            "SELECT id FROM user_table WHERE dataset_id = ?1 AND end_snapshot = ?2",
-            params![dataset.id, NEVER],
-            |row| row.get(0),
-        )?;
-        let routines =
-            self.execute("DELETE FROM routine WHERE dataset_id = ?1", params![dataset.id])?;
-        if !with_contents && tables.len() + routines > 0 {
+        if self.end_dataset(dataset.id)? > 0 && !with_contents {
             let message = format!("Dataset {} is still in use", dataset.reference);
             return Err(Error::new(Reason::ResourceInUse, message));
         }
-        tables.into_iter().try_for_each(|table| self.end_table(table))?;
-        let sql = "UPDATE dataset SET end_snapshot = ?2 WHERE id = ?1";
-        self.execute(sql, params![dataset.id, self.snapshot])?;
         Ok(())
+    }
+
+    /// Returns how many tables and routines ended with it.
+    pub(crate) fn end_dataset(&self, id: i64) -> Result<usize> {
+        let tables = self.rows(
+            "SELECT id FROM user_table WHERE dataset_id = ?1 AND end_snapshot = ?2",
+            params![id, NEVER],
+            |row| row.get(0),
+        )?;
+        tables.iter().try_for_each(|&table| self.end_table(table))?;
+        let routines = self.execute("DELETE FROM routine WHERE dataset_id = ?1", params![id])?;
+        let sql = "UPDATE dataset SET end_snapshot = ?2 WHERE id = ?1 AND end_snapshot = ?3";
+        self.execute(sql, params![id, self.snapshot, NEVER])?;
+        Ok(tables.len() + routines)
     }
 }

@@ -12,6 +12,8 @@ pub struct NewJob<'a> {
     pub project: &'a str,
     /// Single-use within the project.
     pub name: &'a str,
+    /// The name of the job that made this one.
+    pub parent: Option<&'a str>,
     pub record: &'a str,
 }
 
@@ -36,6 +38,8 @@ pub enum JobState {
 pub struct JobFilter<'a> {
     /// Only those that are older than the job of this name.
     pub before: Option<&'a str>,
+    /// Only the children of the job of this name. Otherwise, only jobs that have no parent.
+    pub parent: Option<&'a str>,
     pub min_created: Option<i64>,
     pub max_created: Option<i64>,
     pub running: Option<bool>,
@@ -66,11 +70,13 @@ impl Store {
         let sql = format!(
             "{SELECT} AND id < coalesce((SELECT id FROM job WHERE project = ?1 AND name = ?3), ?4)
              AND created BETWEEN coalesce(?5, created) AND coalesce(?6, created)
-             AND (?7 IS NULL OR ?7 = (state = 'running')) ORDER BY id DESC LIMIT ?2"
+             AND (?7 IS NULL OR ?7 = (state = 'running')) AND parent IS ?8
+             ORDER BY id DESC LIMIT ?2"
         );
-        let JobFilter { before, min_created, max_created, running } = filter;
+        let JobFilter { before, parent, min_created, max_created, running } = filter;
         let limit = i64::try_from(limit).unwrap_or(i64::MAX);
-        let params = params![project, limit, before, i64::MAX, min_created, max_created, running];
+        let params =
+            params![project, limit, before, i64::MAX, min_created, max_created, running, parent];
         self.read(|catalog| catalog.rows(&sql, params, read_job))
     }
 
@@ -84,10 +90,15 @@ impl Store {
         Ok(())
     }
 
-    /// Erases the record of a job that has ended. Its name stays used.
+    pub fn is_cancel_requested(&self, project: &str, name: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM job WHERE project = ?1 AND name = ?2 AND cancel_requested";
+        self.read(|catalog| catalog.exists(sql, params![project, name]))
+    }
+
+    /// Erases the record of a job that has ended, and its children's. The names stay used.
     pub fn delete_job(&self, project: &str, name: &str) -> Result<()> {
         let sql = "UPDATE job SET state = 'deleted', record = ''
-                   WHERE project = ?1 AND name = ?2 AND state != 'running'";
+                   WHERE project = ?1 AND (name = ?2 OR parent = ?2) AND state != 'running'";
         self.transaction(Access::Flushed, |catalog| catalog.execute(sql, params![project, name]))?;
         Ok(())
     }
@@ -96,21 +107,13 @@ impl Store {
 impl Catalog<'_> {
     /// Returns the job's id.
     pub(crate) fn start_job(&self, job: NewJob) -> Result<i64> {
-        let NewJob { project, name, record } = job;
+        let NewJob { project, name, parent, record } = job;
         let id = self.value(
-            "INSERT INTO job (project, name, state, created, record)
-             VALUES (?1, ?2, 'running', ?3, ?4) ON CONFLICT DO NOTHING RETURNING id",
-            params![project, name, self.now, record],
+            "INSERT INTO job (project, name, state, created, record, parent)
+             VALUES (?1, ?2, 'running', ?3, ?4, ?5) ON CONFLICT DO NOTHING RETURNING id",
+            params![project, name, self.now, record, parent],
         )?;
         id.ok_or_else(|| Error::duplicate(format!("Job {project}:{name}")))
-    }
-
-    pub(crate) fn is_cancel_requested(&self, work_id: i64) -> Result<bool> {
-        self.exists(
-            "SELECT 1 FROM job
-             WHERE id = (SELECT job_id FROM work WHERE id = ?1) AND cancel_requested",
-            params![work_id],
-        )
     }
 
     pub(crate) fn update_job(&self, work_id: i64, record: &str) -> Result<()> {

@@ -48,6 +48,16 @@ impl Store {
         Ok(value)
     }
 
+    /// Tries `change` and takes it back.
+    pub fn rehearse(&self, change: impl FnOnce(&Commit) -> Result<()>) -> Result<()> {
+        self.transaction(Access::Unflushed, |catalog| {
+            catalog.execute("SAVEPOINT rehearsal", &[])?;
+            catalog.drop_expired_tables()?;
+            change(&catalog.next_snapshot(catalog.now)?)?;
+            catalog.execute("ROLLBACK TO rehearsal", &[]).map(drop)
+        })
+    }
+
     pub(crate) fn commit<T>(&self, change: impl FnOnce(&Commit) -> Result<T>) -> Result<T> {
         self.transaction(Access::Flushed, |catalog| {
             catalog.drop_expired_tables()?;

@@ -8,7 +8,7 @@ use crate::catalog::Catalog;
 use crate::database::Access;
 
 /// How long the files of a replaced or dropped table are kept: seven days.
-const RETENTION_MS: i64 = 7 * 24 * 60 * 60 * 1000;
+pub(crate) const RETENTION_MS: i64 = 7 * 24 * 60 * 60 * 1000;
 
 /// The transient tables that ended in the snapshot `?1` or before.
 const TRANSIENT: &str = "SELECT id FROM user_table WHERE transient AND end_snapshot <= ?1";

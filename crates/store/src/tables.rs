@@ -141,8 +141,9 @@ impl Commit<'_> {
         let last_column_id = schema.fields.len() as u64;
         let id = self.insert(
             "INSERT INTO user_table (dataset_id, name, options, expires, last_column_id,
-                                     created, modified, begin_snapshot)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7)",
+                                     created, modified, begin_snapshot, transient)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7,
+                     EXISTS (SELECT 1 FROM work WHERE scratch_dataset = ?1))",
             params![
                 dataset.id,
                 name,

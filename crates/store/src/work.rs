@@ -10,14 +10,15 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use loadbay_schema::Result;
+use loadbay_schema::{DatasetRef, Result};
 use rusqlite::params;
 use uuid::Uuid;
 
-use crate::catalog::{Catalog, Commit};
+use crate::catalog::{Catalog, Commit, NEVER};
 use crate::database::Access;
 use crate::folder::{self, TABLES};
-use crate::{NewJob, Store};
+use crate::sweep::RETENTION_MS;
+use crate::{DatasetOptions, NewJob, Store};
 
 /// While this lives, no file that it can see or has written is swept. Dropping it removes the
 /// files that it did not commit, and marks its job as interrupted unless that is finished.
@@ -49,8 +50,18 @@ impl Store {
     /// Starts work that writes files but reads none, so it may idle without holding up a sweep.
     pub(crate) fn start_detached(&self) -> Result<Work<'static>> {
         let work = Self::start(Cow::Owned(self.clone()), Access::Flushed, None)?;
-        self.transaction(Access::Unflushed, |catalog| {
-            catalog.execute("UPDATE work SET snapshot = NULL WHERE id = ?1", params![work.id])
+        work.stop_reading()?;
+        Ok(work)
+    }
+
+    /// Creates a dataset that lasts as long as the returned work, even if its process dies.
+    /// Its tables are transient.
+    pub fn start_scratch(&self, name: &DatasetRef, location: &str) -> Result<Work<'static>> {
+        let work = self.start_detached()?;
+        self.commit(|commit| {
+            let dataset = commit.create_dataset(name, location, &DatasetOptions::default())?;
+            let sql = "UPDATE work SET scratch_dataset = ?2 WHERE id = ?1";
+            commit.execute(sql, params![work.id, dataset.id])
         })?;
         Ok(work)
     }
@@ -119,7 +130,11 @@ impl Store {
     fn release(&self, work_id: i64, access: Access, record: Option<&str>) -> Result<()> {
         self.transaction(access, |catalog| {
             catalog.end_job(work_id, record)?;
-            catalog.execute("DELETE FROM work WHERE id = ?1", params![work_id])?;
+            let sql = "DELETE FROM work WHERE id = ?1 RETURNING scratch_dataset";
+            if let Some(scratch) = catalog.value(sql, params![work_id])? {
+                catalog.drop_expired_tables()?;
+                catalog.next_snapshot(catalog.now)?.end_dataset(scratch)?;
+            }
             folder::remove_if_present(&self.folder.lock_path(work_id))
         })
     }
@@ -129,6 +144,32 @@ impl Work<'_> {
     /// Looks at the folder as it was when the work started.
     pub fn read<T>(&self, look: impl FnOnce(&Catalog) -> Result<T>) -> Result<T> {
         self.store.read(|now| look(&Catalog { snapshot: self.snapshot, now: self.started, ..*now }))
+    }
+
+    /// Looks at the folder as it was at `time`, and keeps the files of then. `None` if that is
+    /// longer ago than history is kept.
+    pub fn read_as_of<T>(
+        &self,
+        time: i64,
+        look: impl FnOnce(&Catalog) -> Result<T>,
+    ) -> Result<Option<T>> {
+        // A sweep that is under way read the clock before this does, and so spares as much.
+        self.store.transaction(Access::Unflushed, |catalog| {
+            if time < catalog.now - RETENTION_MS {
+                return Ok(None);
+            }
+            let sql = "SELECT id - 1 FROM snapshot WHERE time > ?1 ORDER BY time, id";
+            let snapshot = catalog.value(sql, params![time])?.unwrap_or(NEVER).min(self.snapshot);
+            let sql = "UPDATE work SET snapshot = min(snapshot, ?2) WHERE id = ?1";
+            catalog.execute(sql, params![self.id, snapshot])?;
+            look(&Catalog { snapshot, now: time, ..*catalog }).map(Some)
+        })
+    }
+
+    /// Promises to read no more, so that the work may last without holding up a sweep.
+    pub fn stop_reading(&self) -> Result<()> {
+        let sql = "UPDATE work SET snapshot = NULL WHERE id = ?1";
+        self.store.transaction(Access::Unflushed, |it| it.execute(sql, params![self.id]).map(drop))
     }
 
     /// A path for a new Parquet file. The caller creates the file and flushes it.
@@ -152,11 +193,6 @@ impl Work<'_> {
             .commit(|commit| change(commit).inspect(|_| self.in_doubt.store(true, Relaxed)))?;
         self.in_doubt.store(false, Relaxed);
         Ok(value)
-    }
-
-    /// Whether anyone has asked for the work's job to stop.
-    pub fn is_cancel_requested(&self) -> Result<bool> {
-        self.store.read(|catalog| catalog.is_cancel_requested(self.id))
     }
 
     /// Replaces the record of the work's job while it runs.

@@ -170,8 +170,8 @@ impl Backend for Warehouse {
     }
 
     fn list_child_jobs(&self, parent: &JobReference) -> Result<Vec<Job>> {
-        // No job has children.
-        jobs::get(self, parent).map(|_| Vec::new())
+        let filter = JobFilter { parent: Some(&parent.job_id), ..JobFilter::default() };
+        self.find_jobs(&parent.project_id, filter, &[], u64::MAX)
     }
 
     fn insert_bucket(&self, project_id: &str, bucket: &Bucket) -> Result<Bucket> {

@@ -13,6 +13,9 @@ pub(crate) fn insert(warehouse: &Warehouse, dataset: &Dataset) -> Result<Dataset
     let reference = &dataset.dataset_reference;
     check_reference(reference)?;
     results::refuse_change(reference)?;
+    if loadbay_api::is_temporary(reference) {
+        return Err(Error::invalid(format!("The name {reference} is kept for temporary tables")));
+    }
     let location = warehouse.allowed_location(dataset.location.as_deref())?;
     warehouse.store.write(|commit| {
         commit.create_dataset(reference, &location, &options(dataset, commit.now())?).map(describe)

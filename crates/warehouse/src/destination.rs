@@ -59,8 +59,10 @@ impl<'a> Destination<'a> {
             ));
         }
         let (dataset, table) = warehouse.store.read(|catalog| self.find(catalog, job))?;
-        let location = dataset.as_ref().map(|dataset| &*dataset.location).or(location(job));
-        job.job_reference.location = Some(warehouse.allowed_location(location)?);
+        if !loadbay_api::is_temporary(&self.table.dataset()) {
+            let location = dataset.as_ref().map(|dataset| &*dataset.location).or(location(job));
+            job.job_reference.location = Some(warehouse.allowed_location(location)?);
+        }
         Ok(table)
     }
 

@@ -174,9 +174,12 @@ pub(crate) fn cancel(warehouse: &Warehouse, reference: &JobReference) -> Result<
 }
 
 fn describe(stored: loadbay_store::Job) -> Result<Job> {
-    let mut job = serde_json::from_str(&stored.record).map_err(Error::internal)?;
+    let mut job: Job = serde_json::from_str(&stored.record).map_err(Error::internal)?;
     if let loadbay_store::JobState::Interrupted { noticed } = stored.state {
-        let message = "The job was interrupted before it finished, and changed nothing.";
+        let message = match job.statistics.num_child_jobs {
+            Some(_) => "The script was interrupted. The statements that it finished stay done.",
+            None => "The job was interrupted before it finished, and changed nothing.",
+        };
         conclude(&mut job, Some(Error::new(Reason::BackendError, message)), noticed);
     }
     Ok(job)

@@ -25,6 +25,7 @@ mod rows;
 mod run;
 mod schema_change;
 mod sources;
+mod statements;
 mod streaming;
 mod tables;
 mod views;

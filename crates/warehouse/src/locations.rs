@@ -1,5 +1,6 @@
 //! Where buckets, datasets and jobs may be.
 
+use loadbay_api::is_temporary;
 use loadbay_schema::{DatasetRef, Error, Reason, Result};
 
 use crate::{Warehouse, checks};
@@ -41,9 +42,9 @@ impl Warehouse {
     }
 }
 
-/// A job sees only the datasets of the location in which it runs.
+/// A job sees only the datasets of the location in which it runs, and its temporary tables.
 pub(crate) fn check_visible(dataset: &DatasetRef, actual: &str, job: Option<&str>) -> Result<()> {
-    match job.filter(|job| !job.eq_ignore_ascii_case(actual)) {
+    match job.filter(|job| !job.eq_ignore_ascii_case(actual) && !is_temporary(dataset)) {
         Some(job) => Err(Error::not_found(format!(
             "Dataset {dataset} was not found in location {job}. It is in {actual}."
         ))),

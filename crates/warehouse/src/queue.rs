@@ -36,9 +36,10 @@ pub(crate) struct Ticket<'a> {
 }
 
 impl Queue {
-    pub(crate) fn enter(&self) -> Result<Ticket<'_>> {
+    /// A script's statement `is_child`, and is not refused: the script has been let in.
+    pub(crate) fn enter(&self, is_child: bool) -> Result<Ticket<'_>> {
         let mut state = self.state();
-        if state.unfinished == MAX_UNFINISHED {
+        if state.unfinished >= MAX_UNFINISHED && !is_child {
             let message = format!("Exceeded rate limits: {MAX_UNFINISHED} jobs are unfinished");
             return Err(Error::new(Reason::RateLimitExceeded, message));
         }
@@ -53,11 +54,20 @@ impl Queue {
 }
 
 impl Ticket<'_> {
-    /// Joins the lane for jobs that read `bytes`.
+    /// Joins the lane for jobs that read `bytes`, unless the job has a place there or among the
+    /// large ones.
     pub(crate) fn line_up(&self, bytes: u64) {
-        let state = &mut *self.queue.state();
-        let lane = if bytes > MAX_SMALL_BYTES { &mut state.large } else { &mut state.small };
-        lane.push(self.number);
+        let State { small, large, .. } = &mut *self.queue.state();
+        if large.contains(&self.number) {
+            return;
+        }
+        if bytes > MAX_SMALL_BYTES {
+            small.retain(|&number| number != self.number);
+            large.push(self.number);
+            self.queue.moved.notify_all();
+        } else if !small.contains(&self.number) {
+            small.push(self.number);
+        }
     }
 
     /// Waits at most `patience` for the job's turn, and tells whether it has come.
@@ -90,7 +100,7 @@ mod tests {
     fn large_jobs_take_turns_in_order_and_hold_up_no_small_one() {
         let queue = Queue::default();
         let join = |bytes| {
-            let ticket = queue.enter().unwrap();
+            let ticket = queue.enter(false).unwrap();
             ticket.line_up(bytes);
             ticket
         };
@@ -106,9 +116,9 @@ mod tests {
     #[test]
     fn a_full_queue_refuses_until_a_job_leaves() {
         let queue = Queue::default();
-        let mut tickets = Vec::from_iter((0..MAX_UNFINISHED).map(|_| queue.enter().unwrap()));
-        assert_eq!(queue.enter().err().unwrap().reason, Reason::RateLimitExceeded);
+        let mut tickets = Vec::from_iter((0..MAX_UNFINISHED).map(|_| queue.enter(false).unwrap()));
+        assert_eq!(queue.enter(false).err().unwrap().reason, Reason::RateLimitExceeded);
         tickets.pop();
-        assert!(queue.enter().is_ok());
+        assert!(queue.enter(false).is_ok());
     }
 }

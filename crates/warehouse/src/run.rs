@@ -1,10 +1,11 @@
 //! A job from its start to its record: waiting its turn, showing progress, and being stopped.
 
+use std::iter;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use loadbay_api::{Job, JobState, Progress};
+use loadbay_api::{Job, JobReference, JobState, Progress};
 use loadbay_schema::{Arrangement, Error, Reason, Result, Schema, StoredFile};
 use loadbay_store::{Commit, NewJob, Store, Work};
 
@@ -23,28 +24,38 @@ pub(crate) struct Run<'a> {
     pub(crate) work: Work<'a>,
     /// Through which a caller in this process may cancel the job.
     pub(crate) caller: Option<&'a Progress>,
+    /// Whether the job's location is final.
+    pub(crate) has_location: bool,
     store: &'a Store,
     ticket: Ticket<'a>,
 }
 
 impl<'a> Run<'a> {
-    /// Records `job` as running. Only one that `writes` is flushed.
+    /// Records `job` as running, unless it is a dry run or has no id. Only one that `writes` is
+    /// flushed.
     pub(crate) fn start(warehouse: &'a Warehouse, job: Job, writes: bool) -> Result<Self> {
-        let (store, ticket) = (&warehouse.store, warehouse.queue.enter()?);
-        let (reference, record) = (&job.job_reference, &jobs::record(&job)?);
-        let entry =
-            Some(NewJob { project: &reference.project_id, name: &reference.job_id, record });
+        let (reference, parent) = (&job.job_reference, job.statistics.parent_job_id.as_deref());
+        let (store, ticket) = (&warehouse.store, warehouse.queue.enter(parent.is_some())?);
+        let (project, name, record) =
+            (&reference.project_id, &reference.job_id, &jobs::record(&job)?);
+        let is_recorded = !name.is_empty() && !jobs::is_dry_run(&job);
+        let entry = is_recorded.then_some(NewJob { project, name, parent, record });
         let started = if writes { store.start_writing(entry) } else { store.start_reading(entry) };
         let work = started.map_err(|error| match error.reason {
             Reason::Duplicate => Error::duplicate(format_args!("Job {reference}")),
             _ => error,
         })?;
-        Ok(Self { job, work, caller: None, store, ticket })
+        Ok(Self { job, work, caller: None, has_location: false, store, ticket })
     }
 
-    /// Fails if the job has been cancelled or has run out of time.
+    /// Fails if the job or its script has been cancelled, or if it has run out of time.
     pub(crate) fn check(&self) -> Result<()> {
-        if self.caller.is_some_and(Progress::is_cancelled) || self.work.is_cancel_requested()? {
+        let JobReference { project_id, job_id, .. } = &self.job.job_reference;
+        let mut is_cancelled = self.caller.is_some_and(Progress::is_cancelled);
+        for name in iter::once(job_id).chain(&self.job.statistics.parent_job_id) {
+            is_cancelled |= self.store.is_cancel_requested(project_id, name)?;
+        }
+        if is_cancelled {
             return Err(Error::cancelled());
         }
         let elapsed = self.store.now() - self.job.statistics.creation_time;

@@ -1,6 +1,6 @@
 //! The roles that a job takes: to run it, to stop or erase it, and to read what it says of data.
 
-use loadbay_api::{Backend, Job, JobConfiguration, JobReference};
+use loadbay_api::{Backend, Job, JobConfiguration, JobReference, QueryStatistics};
 use loadbay_schema::{Error, Reason};
 use loadbay_warehouse::holds_results;
 
@@ -63,7 +63,10 @@ pub(super) fn reads_tables(job: &Job) -> bool {
     // A table that is missing, or is in a forbidden location, is not among the referenced ones.
     let missed_table = (job.status.error_result.as_ref())
         .is_some_and(|error| matches!(error.reason, Reason::NotFound | Reason::ConditionNotMet));
-    missed_table || job.statistics.query.as_ref().is_none_or(|it| !it.referenced_tables.is_empty())
+    let is_plain = |query: &QueryStatistics| {
+        query.statement_type == QueryStatistics::SELECT && query.referenced_tables.is_empty()
+    };
+    missed_table || !job.statistics.query.as_ref().is_some_and(is_plain)
 }
 
 /// Whether a query's rows go to a table other than a result table.

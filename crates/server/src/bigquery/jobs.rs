@@ -160,12 +160,9 @@ pub(super) async fn list(
     let (min_created, max_created) =
         (params.parse("minCreationTime")?, params.parse("maxCreationTime")?);
     let jobs = app.call(move |warehouse| {
-        // No job has children.
-        if params.get("parentJobId").is_some() {
-            return Ok(Vec::new());
-        }
         let filter = JobFilter {
             before: params.get("pageToken"),
+            parent: params.get("parentJobId"),
             min_created,
             max_created,
             ..JobFilter::default()

@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use loadbay_api::{Job, JobConfiguration, JobReference, JobState, Labels};
+use loadbay_api::{Job, JobConfiguration, JobReference, JobState, Labels, QueryStatistics};
 use loadbay_schema::Reason;
 use ring::digest::{SHA256, digest};
 use serde::Deserialize;
@@ -129,6 +129,7 @@ fn deadline(timeout_ms: Option<u64>) -> Instant {
 }
 
 async fn answer(app: &App, kind: &str, job: Job, page: Page) -> ApiResult<Response> {
+    let table = job.result_table().cloned();
     let Job { job_reference, configuration, status, statistics } = job;
     if let Some(mut failure) = status.error_result {
         // A client would ask again for minutes after a 500, and always get the same.
@@ -149,9 +150,18 @@ async fn answer(app: &App, kind: &str, job: Job, page: Page) -> ApiResult<Respon
         head["schema"] = json!(query.schema);
         return Ok(Json(head).into_response());
     }
-    let table = configuration.query.and_then(|query| query.destination_table).ok_or_else(|| {
-        ApiError::invalid(format!("Job {job_reference} ran on the command line and kept no result"))
-    })?;
+    if let Some(rows) = query.num_dml_affected_rows {
+        head["numDmlAffectedRows"] = rows.to_string().into();
+        head["dmlStats"] = json!(query.dml_stats);
+    }
+    let Some(table) = table else {
+        if query.statement_type != QueryStatistics::SELECT {
+            return Ok(Json(head).into_response());
+        }
+        return Err(ApiError::invalid(format!(
+            "Job {job_reference} ran on the command line and kept no result"
+        )));
+    };
     app.call(move |warehouse| Page { with_schema: true, ..page }.answer(warehouse, &table, head))
         .await
 }

@@ -11,3 +11,9 @@ CREATE TABLE routine (
 
 -- The last snapshot in which anything but a plain append changed the table's rows.
 ALTER TABLE user_table ADD COLUMN mutated_snapshot INTEGER NOT NULL DEFAULT 0;
+
+ALTER TABLE job ADD COLUMN parent TEXT; -- the name of the script's job that made this one
+DROP INDEX job_by_project;
+CREATE INDEX job_by_parent ON job (project, parent);
+
+ALTER TABLE work ADD COLUMN scratch_dataset INTEGER; -- ends with the work

@@ -62,7 +62,7 @@ pub(crate) fn schema(text: &str) -> Schema {
 }
 
 pub(crate) fn job(name: &str) -> Option<NewJob<'_>> {
-    Some(NewJob { project: "p", name, record: "started" })
+    Some(NewJob { project: "p", name, parent: None, record: "started" })
 }
 
 /// A file of one row and one column. The store never looks inside, so it holds just `text`.

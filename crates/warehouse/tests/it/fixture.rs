@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use loadbay_api::{
-    Backend, Bucket, Dataset, Job, JobReference, LoadConfig, Progress, Rows, StorageUri, Table,
+    Backend, Bucket, Dataset, Job, JobReference, LoadConfig, Progress, QueryConfig, QueryOutput,
+    Rows, StorageUri, Table,
 };
 use loadbay_schema::text::{value_at, write_value};
 use loadbay_schema::{DatasetRef, Result, Schema, TableRef};
@@ -18,7 +19,7 @@ pub(crate) const HOUR: i64 = 3_600_000;
 /// A warehouse with the dataset `p:d` and the bucket `gs://box`. Loads go to the table `t`.
 pub(crate) struct Fixture {
     pub(crate) warehouse: Warehouse,
-    pub(crate) progress: Progress,
+    progress: Progress,
     directory: TempDir,
     time: Arc<AtomicI64>,
 }
@@ -29,9 +30,18 @@ impl Fixture {
     }
 
     pub(crate) fn with_exact(exact: bool) -> Self {
+        Self::open(exact, 0)
+    }
+
+    /// Its clock moves a millisecond whenever it is read, so that no two commits share a time.
+    pub(crate) fn ticking() -> Self {
+        Self::open(false, 1)
+    }
+
+    fn open(exact: bool, tick: i64) -> Self {
         let (directory, time) = (TempDir::new().unwrap(), Arc::new(AtomicI64::new(START)));
         let shared = Arc::clone(&time);
-        let clock = Arc::new(move || shared.load(Relaxed));
+        let clock = Arc::new(move || shared.fetch_add(tick, Relaxed));
         let settings = Settings { exact, clock, ..Settings::default() };
         let warehouse = Warehouse::open_with(directory.path().join("data"), settings).unwrap();
         warehouse
@@ -57,6 +67,17 @@ impl Fixture {
 
     pub(crate) fn put(&self, name: &str, content: impl AsRef<[u8]>) {
         self.warehouse.insert_object(&StorageUri::new("box", name), &mut content.as_ref()).unwrap();
+    }
+
+    /// Starts `sql` as the command line does.
+    pub(crate) fn query(&self, sql: &str) -> Result<QueryOutput<'_>> {
+        self.warehouse.query(&JobReference::in_project("p"), &query_config(sql), &self.progress)
+    }
+
+    /// Runs `sql` as the server does, and returns the job, failed or not.
+    pub(crate) fn run(&self, sql: &str) -> Job {
+        let job = JobReference::in_project("p");
+        self.warehouse.run_job(&job, &query_config(sql).into(), None, &mut |_| {}).unwrap()
     }
 
     pub(crate) fn submit(&self, config: &LoadConfig) -> Result<Job> {
@@ -102,6 +123,10 @@ pub(crate) fn dataset() -> DatasetRef {
 
 pub(crate) fn table() -> TableRef {
     dataset().table("t")
+}
+
+pub(crate) fn query_config(sql: &str) -> QueryConfig {
+    QueryConfig { query: sql.into(), default_dataset: Some(dataset()), ..QueryConfig::default() }
 }
 
 pub(crate) fn schema(text: &str) -> Schema {

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use loadbay_api::{Backend, Job, JobReference, JobState, QueryConfig, Rows};
+use loadbay_api::{Backend, Job, JobReference, JobState, Rows};
 use loadbay_schema::{Reason, Result};
 use loadbay_store::{NewJob, Store};
 use serde_json::json;
@@ -8,10 +8,7 @@ use serde_json::json;
 use crate::fixture::*;
 
 fn query<'a>(fixture: &'a Fixture, sql: &str) -> Result<Rows<'a>> {
-    let config =
-        QueryConfig { query: sql.into(), default_dataset: Some(dataset()), ..Default::default() };
-    let output =
-        fixture.warehouse.query(&JobReference::in_project("p"), &config, &fixture.progress)?;
+    let output = fixture.query(sql)?;
     output.rows.ok_or_else(|| output.job.status.error_result.unwrap())
 }
 
@@ -83,7 +80,7 @@ fn a_job_whose_work_vanished_has_failed() {
     let fixture = Fixture::new();
     let store = Store::open(&fixture.path("data"), Arc::new(|| START)).unwrap();
     let record = r#"{"status": {"state": "RUNNING"}}"#;
-    drop(store.start_writing(Some(NewJob { project: "p", name: "j", record })));
+    drop(store.start_writing(Some(NewJob { project: "p", name: "j", parent: None, record })));
     let job = newest(&fixture);
     assert_eq!((job.status.state, job.statistics.end_time), (JobState::Done, Some(START)));
     assert_eq!(job.status.error_result.unwrap().reason, Reason::BackendError);

@@ -5,4 +5,5 @@ mod fixture;
 mod history;
 mod partitions;
 mod resources;
+mod slt;
 mod sources;

@@ -1,0 +1,94 @@
+//! The statements of a query job.
+//!
+//! A statement other than a script's control flow runs as one job, through [`execute`]. Its
+//! handler is `fn(step: &mut Step, statement: &ast::X) -> Result<()>`. The [`Step`] resolves its
+//! names, evaluates its expressions, plans its queries and commits its change together with the
+//! job's record. What lasts from one statement to the next is in the [`Session`].
+//!
+//! A handler runs in a dry run too. There its queries give no rows, and its commit is rolled back.
+
+mod names;
+mod relations;
+pub(crate) mod script;
+pub(crate) mod select;
+mod session;
+mod step;
+
+use loadbay_api::QueryStatistics;
+use loadbay_schema::Result;
+use loadbay_syntax::ast::{
+    Definition, DmlKind, ObjectKind, Statement, StatementKind, TransactionControl,
+};
+use loadbay_syntax::unsupported;
+
+pub(crate) use self::session::Session;
+pub(crate) use self::step::Step;
+
+pub(crate) fn execute(step: &mut Step, statement: &Statement) -> Result<()> {
+    let refuse = || Err(unsupported(statement.at, statement_type(statement).replace('_', " ")));
+    match &statement.kind {
+        StatementKind::Query(query) => {
+            step.session.text = statement.text.clone();
+            let answer = step.query(query)?;
+            select::save(step, answer, None, &mut |_| {})
+        }
+
+        StatementKind::Dml(_) => refuse(),
+
+        StatementKind::Transaction(_) => refuse(),
+
+        StatementKind::Definition(_) => refuse(),
+
+        StatementKind::LoadData(_) => refuse(),
+
+        StatementKind::ExportData(_) => refuse(),
+
+        StatementKind::Script(_) => refuse(),
+    }
+}
+
+/// BigQuery's `statementType`.
+pub(crate) fn statement_type(statement: &Statement) -> &'static str {
+    match &statement.kind {
+        StatementKind::Query(_) => QueryStatistics::SELECT,
+        StatementKind::Dml(dml) => match dml.kind {
+            DmlKind::Insert { .. } => "INSERT",
+            DmlKind::Update { .. } => "UPDATE",
+            DmlKind::Delete { .. } => "DELETE",
+            DmlKind::Merge { .. } => "MERGE",
+            DmlKind::Truncate => "TRUNCATE_TABLE",
+        },
+        StatementKind::Definition(definition) => definition_type(definition),
+        StatementKind::LoadData(_) => "LOAD_DATA",
+        StatementKind::ExportData(_) => "EXPORT_DATA",
+        StatementKind::Transaction(TransactionControl::Begin) => "BEGIN_TRANSACTION",
+        StatementKind::Transaction(TransactionControl::Commit) => "COMMIT_TRANSACTION",
+        StatementKind::Transaction(TransactionControl::Rollback) => "ROLLBACK_TRANSACTION",
+        StatementKind::Script(_) => QueryStatistics::SCRIPT,
+    }
+}
+
+fn definition_type(definition: &Definition) -> &'static str {
+    match definition {
+        Definition::CreateSchema(_) => "CREATE_SCHEMA",
+        Definition::CreateTable(table) if table.external => "CREATE_EXTERNAL_TABLE",
+        Definition::CreateTable(table) if table.query.is_some() => "CREATE_TABLE_AS_SELECT",
+        Definition::CreateTable(_) => "CREATE_TABLE",
+        Definition::CreateView(_) => "CREATE_VIEW",
+        Definition::CreateFunction(_) => "CREATE_FUNCTION",
+        Definition::CreateProcedure(_) => "CREATE_PROCEDURE",
+        Definition::Alter(alter) => match alter.kind {
+            ObjectKind::Schema => "ALTER_SCHEMA",
+            ObjectKind::View => "ALTER_VIEW",
+            _ => "ALTER_TABLE",
+        },
+        Definition::Drop(object) => match object.kind {
+            ObjectKind::Schema => "DROP_SCHEMA",
+            ObjectKind::Table => "DROP_TABLE",
+            ObjectKind::ExternalTable => "DROP_EXTERNAL_TABLE",
+            ObjectKind::View => "DROP_VIEW",
+            ObjectKind::Function => "DROP_FUNCTION",
+            ObjectKind::Procedure => "DROP_PROCEDURE",
+        },
+    }
+}
