@@ -9,6 +9,7 @@ use arrow::array::{
     make_array,
 };
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+use arrow::datatypes::ArrowNativeType;
 use loadbay_schema::text::{Value, value_at};
 use loadbay_schema::{Type, i256};
 
@@ -18,6 +19,12 @@ use crate::Ty;
 pub(crate) fn rows_of(arg: &ArrayRef) -> impl Fn(usize) -> usize + Copy + use<> {
     let mask = if arg.len() == 1 { 0 } else { usize::MAX };
     move |row| row & mask
+}
+
+/// The values of `arg`, of any type that is stored as `T`. Those of NULL rows are arbitrary.
+pub(crate) fn natives<T: ArrowNativeType>(arg: &ArrayRef) -> ScalarBuffer<T> {
+    let data = arg.to_data();
+    ScalarBuffer::new(data.buffers()[0].clone(), data.offset(), data.len())
 }
 
 /// A value that can be read from the first of some arrays, or a tuple from the first few.
@@ -42,10 +49,7 @@ macro_rules! native {
     ($($native:ty),*) => {$(
         impl<'a> Input<'a> for $native {
             fn reader(args: &'a [ArrayRef]) -> impl Fn(usize) -> Self {
-                let data = args[0].to_data();
-                let buffer = data.buffers()[0].clone();
-                let values = ScalarBuffer::<Self>::new(buffer, data.offset(), data.len());
-                let at = rows_of(&args[0]);
+                let (values, at) = (natives::<Self>(&args[0]), rows_of(&args[0]));
                 move |row| values[at(row)]
             }
         }
@@ -119,19 +123,28 @@ impl<'a, A: Input<'a>, B: Input<'a>> Input<'a> for (A, B) {
     }
 }
 
-impl<'a, A: Input<'a>, B: Input<'a>, C: Input<'a>> Input<'a> for (A, B, C) {
-    fn reader(args: &'a [ArrayRef]) -> impl Fn(usize) -> Self {
-        let read = <(A, (B, C))>::reader(args);
-        move |row| {
-            let (a, (b, c)) = read(row);
-            (a, b, c)
-        }
-    }
+/// A longer tuple is read as its first member and the tuple of the rest.
+macro_rules! tuple {
+    ($($rest:ident: $Rest:ident),*) => {
+        impl<'a, A: Input<'a>, $($Rest: Input<'a>),*> Input<'a> for (A, $($Rest),*) {
+            fn reader(args: &'a [ArrayRef]) -> impl Fn(usize) -> Self {
+                let read = <(A, ($($Rest),*))>::reader(args);
+                move |row| {
+                    let (a, ($($rest),*)) = read(row);
+                    (a, $($rest),*)
+                }
+            }
 
-    fn takes_null(position: usize) -> bool {
-        <(A, (B, C))>::takes_null(position)
-    }
+            fn takes_null(position: usize) -> bool {
+                <(A, ($($Rest),*))>::takes_null(position)
+            }
+        }
+    };
 }
+tuple!(b: B, c: C);
+tuple!(b: B, c: C, d: D);
+tuple!(b: B, c: C, d: D, e: E);
+tuple!(b: B, c: C, d: D, e: E, f: F);
 
 /// An argument whose NULLs the function wants to see.
 pub(crate) struct Nullable<T>(pub(crate) Option<T>);
