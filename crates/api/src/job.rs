@@ -136,4 +136,7 @@ pub struct JobStatistics {
     /// Absent from a load that failed.
     pub load: Option<LoadStatistics>,
     pub loadbay: Option<LoadReport>,
+    /// Whoever started the job. Each of its statements may do what they could then.
+    #[serde(rename = "loadbayCaller", skip_serializing_if = "crate::Caller::is_anonymous")]
+    pub caller: crate::Caller,
 }

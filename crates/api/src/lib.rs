@@ -4,6 +4,7 @@
 //! BigQuery's times are milliseconds since the Unix epoch. On the wire, 64-bit numbers are strings.
 
 mod backend;
+mod caller;
 mod copy;
 mod dataset;
 mod external;
@@ -22,6 +23,7 @@ mod table;
 mod uri;
 
 pub use backend::{Backend, LocalSource, QueryOutput, Rows};
+pub use caller::{Caller, Role};
 pub use copy::{CopyConfig, CopyStatistics};
 pub use dataset::{Dataset, DatasetPatch};
 pub use external::{
@@ -41,7 +43,7 @@ pub use parameter::{
 pub use partitioning::{Clustering, PartitionRange, RangePartitioning, TimePartitioning};
 pub use preconditions::Preconditions;
 pub use progress::Progress;
-pub use query::{DmlStatistics, Priority, QueryConfig, QueryStatistics};
+pub use query::{DmlStatistics, ExportDataStatistics, Priority, QueryConfig, QueryStatistics};
 pub use routine::{Argument, ArgumentMode, Routine, RoutineRef, SqlField, SqlStruct, SqlType};
 pub use script::{EvaluationKind, ScriptStatistics, StackFrame, TEMPORARY_PREFIX, is_temporary};
 pub use storage::{

@@ -68,7 +68,7 @@ pub struct QueryStatistics {
     pub cache_hit: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub referenced_tables: Vec<TableRef>,
-    /// Only a dry run has it.
+    /// Of a table that a statement creates, or in a dry run, of the result.
     pub schema: Option<Schema>,
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub num_dml_affected_rows: Option<u64>,
@@ -78,6 +78,20 @@ pub struct QueryStatistics {
     pub ddl_target_dataset: Option<DatasetRef>,
     pub ddl_target_table: Option<TableRef>,
     pub ddl_target_routine: Option<crate::RoutineRef>,
+    /// The table after RENAME TO.
+    pub ddl_destination_table: Option<TableRef>,
+    pub load_query_statistics: Option<crate::LoadStatistics>,
+    pub export_data_statistics: Option<ExportDataStatistics>,
+}
+
+#[serde_as]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ExportDataStatistics {
+    #[serde_as(as = "DisplayFromStr")]
+    pub file_count: u64,
+    #[serde_as(as = "DisplayFromStr")]
+    pub row_count: u64,
 }
 
 impl QueryStatistics {

@@ -26,13 +26,22 @@ pub enum Reason {
     ConditionNotMet,
     ResourceInUse,
     ResourcesExceeded,
+    #[serde(alias = "jobRateLimitExceeded", alias = "userRateLimitExceeded")]
     RateLimitExceeded,
+    QuotaExceeded,
+    #[serde(alias = "forbidden")]
+    AccessDenied,
     NotImplemented,
     Stopped,
-    /// The disk or the operating system failed.
+    /// The disk, the network or the operating system failed.
+    #[serde(alias = "jobBackendError")]
     BackendError,
     /// A bug in Loadbay.
+    #[serde(alias = "jobInternalError")]
     InternalError,
+    /// Any other that a remote server gives.
+    #[serde(other)]
+    Unknown,
 }
 
 impl Error {

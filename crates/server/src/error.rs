@@ -70,7 +70,7 @@ impl ApiError {
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let (status, reason) = match error.reason {
-            Reason::Invalid => (StatusCode::BAD_REQUEST, "invalid"),
+            Reason::Invalid | Reason::Unknown => (StatusCode::BAD_REQUEST, "invalid"),
             Reason::InvalidQuery => (StatusCode::BAD_REQUEST, "invalidQuery"),
             Reason::NotFound => (StatusCode::NOT_FOUND, "notFound"),
             Reason::Duplicate => (StatusCode::CONFLICT, "duplicate"),
@@ -78,6 +78,8 @@ impl From<Error> for ApiError {
             Reason::ResourceInUse => (StatusCode::BAD_REQUEST, "resourceInUse"),
             Reason::ResourcesExceeded => (StatusCode::BAD_REQUEST, "resourcesExceeded"),
             Reason::RateLimitExceeded => (StatusCode::FORBIDDEN, "rateLimitExceeded"),
+            Reason::QuotaExceeded => (StatusCode::FORBIDDEN, "quotaExceeded"),
+            Reason::AccessDenied => (StatusCode::FORBIDDEN, "accessDenied"),
             Reason::NotImplemented => (StatusCode::NOT_IMPLEMENTED, "notImplemented"),
             Reason::Stopped => (StatusCode::BAD_REQUEST, "stopped"),
             Reason::BackendError => (StatusCode::INTERNAL_SERVER_ERROR, "backendError"),

@@ -12,7 +12,7 @@ use crate::catalog::{Catalog, Commit, NEVER};
 use crate::data_files::VISIBLE;
 
 /// What one partition holds, or all of a table that has none.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct PartitionSize {
     pub id: Option<String>,
     pub rows: u64,

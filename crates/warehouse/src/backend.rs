@@ -94,10 +94,7 @@ impl Backend for Warehouse {
     }
 
     fn list_tables(&self, dataset: &DatasetRef) -> Result<Vec<Table>> {
-        self.store.read(|catalog| {
-            let found = catalog.tables(&catalog.dataset(dataset)?)?;
-            found.into_iter().map(|table| tables::describe(catalog, table)).collect()
-        })
+        self.store.read(|catalog| tables::list(catalog, &catalog.dataset(dataset)?))
     }
 
     fn patch_table(&self, table: &TableRef, patch: &TablePatch) -> Result<Table> {

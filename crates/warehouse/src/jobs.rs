@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use loadbay_api::{
-    Job, JobConfiguration, JobReference, JobState, JobStatistics, JobStatus, Progress,
+    Caller, Job, JobConfiguration, JobReference, JobState, JobStatistics, JobStatus, Progress,
 };
 use loadbay_load::Source;
 use loadbay_schema::{Error, Reason, Result, RowError, names};
@@ -23,7 +23,21 @@ impl Warehouse {
         upload: Option<&Path>,
         accepted: &mut dyn FnMut(&Job),
     ) -> Result<Job> {
-        let job = self.new_job(reference, configuration.clone())?;
+        self.run_job_as(&Caller::default(), reference, configuration, upload, accepted)
+    }
+
+    /// Like [`Self::run_job`], but the job can do only what `caller` may.
+    pub fn run_job_as(
+        &self,
+        caller: &Caller,
+        reference: &JobReference,
+        configuration: &JobConfiguration,
+        upload: Option<&Path>,
+        accepted: &mut dyn FnMut(&Job),
+    ) -> Result<Job> {
+        crate::access::require_stated(caller, configuration)?;
+        let mut job = self.new_job(reference, configuration.clone())?;
+        job.statistics.caller = caller.clone();
         if upload.is_some() && configuration.load.is_none() {
             return Err(Error::invalid("Only a load job can have data uploaded with it"));
         }

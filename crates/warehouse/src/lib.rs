@@ -3,6 +3,7 @@
 //! It checks requests, runs jobs, and turns what the store holds into Google's shapes. It knows
 //! nothing of HTTP.
 
+pub mod access;
 mod backend;
 mod buckets;
 mod checks;

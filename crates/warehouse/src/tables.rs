@@ -1,6 +1,6 @@
 use loadbay_api::{Backend, Table, TablePatch};
 use loadbay_schema::{Error, Reason, Result, Schema, TableRef, names};
-use loadbay_store::{Catalog, Commit, TableOptions};
+use loadbay_store::{Catalog, Commit, Dataset, TableOptions};
 
 use crate::{Warehouse, checks, datasets, external, partitions, results, schema_change, views};
 
@@ -55,6 +55,10 @@ pub(crate) fn get(catalog: &Catalog, reference: &TableRef) -> Result<Table> {
         Some(result) => Ok(results::describe_small(reference, result)),
         None => describe(catalog, catalog.table(reference)?),
     }
+}
+
+pub(crate) fn list(catalog: &Catalog, dataset: &Dataset) -> Result<Vec<Table>> {
+    catalog.tables(dataset)?.into_iter().map(|table| describe(catalog, table)).collect()
 }
 
 pub(crate) fn delete(commit: &Commit, reference: &TableRef) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use loadbay_api::{Backend, Job, JobConfiguration, JobReference, JobState};
+use loadbay_api::{Backend, Caller, Job, JobConfiguration, JobReference, JobState};
 use loadbay_schema::{Error, Result};
 use loadbay_warehouse::Upload;
 use serde::Deserialize;
@@ -22,6 +22,8 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 pub(super) struct NewJob {
     pub(super) job_reference: JobReference,
     pub(super) configuration: JobConfiguration,
+    #[serde(skip)]
+    pub(super) caller: Caller,
 }
 
 pub(super) enum Started {
@@ -51,7 +53,8 @@ impl NewJob {
                     let _ = accept.send(job.clone());
                 }
             };
-            let job = warehouse.run_job(
+            let job = warehouse.run_job_as(
+                &self.caller,
                 &self.job_reference,
                 &self.configuration,
                 path.as_deref(),

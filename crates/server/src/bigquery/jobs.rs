@@ -6,6 +6,7 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::Response;
 use loadbay_api::{Backend, Job, JobReference, JobState};
+use loadbay_warehouse::access::redact;
 use loadbay_warehouse::{JobFilter, Upload};
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -58,8 +59,7 @@ pub(super) async fn insert(
     Path(project): Path<String>,
     JsonBody(body): JsonBody<Members>,
 ) -> ApiResult<Json<Value>> {
-    let job = read(body, &project)?;
-    job.authorize(&app, &caller).await?;
+    let job = read(body, &project)?.authorize(&app, &caller).await?;
     start(app, origin, job, None).await.map(Json)
 }
 
@@ -70,8 +70,7 @@ pub(super) async fn upload(
     Path(project): Path<String>,
     request: UploadRequest,
 ) -> ApiResult<Response> {
-    let job = read(request.metadata()?, &project)?;
-    job.authorize(&app, &caller).await?;
+    let job = read(request.metadata()?, &project)?.authorize(&app, &caller).await?;
     request.receive(|upload| start(app, origin, job, Some(upload))).await
 }
 
@@ -123,7 +122,7 @@ pub(super) async fn get(
 ) -> ApiResult<Json<Value>> {
     caller.require(Role::JobUser)?;
     let job = app.call(move |warehouse| warehouse.get_job(&job)).await?;
-    Ok(Json(access::redact(job, &caller).to_json(&origin)))
+    Ok(Json(redact(job, &caller).to_json(&origin)))
 }
 
 pub(super) async fn cancel(
@@ -133,7 +132,7 @@ pub(super) async fn cancel(
     Named(job): Named,
 ) -> ApiResult<Json<Value>> {
     access::authorize_change(&app, &caller, job.clone()).await?;
-    let job = access::redact(app.call(move |warehouse| warehouse.cancel_job(&job)).await?, &caller);
+    let job = redact(app.call(move |warehouse| warehouse.cancel_job(&job)).await?, &caller);
     Ok(Json(json!({"kind": "bigquery#jobCancelResponse", "job": job.to_json(&origin)})))
 }
 
@@ -169,7 +168,7 @@ pub(super) async fn list(
         };
         warehouse.find_jobs(&project, filter, &states, size as u64 + 1)
     });
-    let jobs = jobs.await?.into_iter().map(|job| access::redact(job, &caller));
+    let jobs = jobs.await?.into_iter().map(|job| redact(job, &caller));
     let entries = jobs.map(|job| (job.job_reference.job_id.clone(), entry(&job, &origin)));
     Ok(resource::page("bigquery#jobList", "jobs", Some(size), entries))
 }

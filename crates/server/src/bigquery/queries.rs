@@ -9,12 +9,12 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use loadbay_api::{Job, JobConfiguration, JobReference, JobState, Labels, QueryStatistics};
 use loadbay_schema::Reason;
+use loadbay_warehouse::access;
 use ring::digest::{SHA256, digest};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::access;
 use super::background::{self, NewJob, Started};
 use super::jobs::Named;
 use super::request::{self, Members};
@@ -86,8 +86,8 @@ pub(super) async fn query(
     let job_id = envelope.request_id.map(|id| job_id(&id, &configuration)).unwrap_or_default();
     let reference = JobReference { project_id, job_id, location };
 
-    let job = NewJob { job_reference: reference.clone(), configuration };
-    job.authorize(&app, &caller).await?;
+    let job = NewJob { job_reference: reference.clone(), configuration, ..NewJob::default() };
+    let job = job.authorize(&app, &caller).await?;
     let deadline = deadline(envelope.timeout_ms);
     let job = match job.start(&app, None, deadline).await {
         Ok(Started::Finished { job, .. } | Started::Running(job)) => job,
@@ -117,9 +117,7 @@ pub(super) async fn results(
     if job.configuration.query.is_none() {
         return Err(ApiError::invalid(format!("Job {reference} is not a query")));
     }
-    if access::saves_rows(&job.configuration) || access::reads_tables(&job) {
-        caller.require(Role::DataViewer)?;
-    }
+    access::require_results(&caller, &job)?;
     answer(&app, "bigquery#getQueryResultsResponse", access::redact(job, &caller), page).await
 }
 

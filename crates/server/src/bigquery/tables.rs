@@ -50,7 +50,7 @@ pub(super) async fn insert(
 fn authorize_objects(caller: &Caller, body: &Members) -> ApiResult<()> {
     match body.get("externalDataConfiguration") {
         None | Some(Value::Null) => Ok(()),
-        Some(_) => caller.require(Role::ObjectViewer),
+        Some(_) => Ok(caller.require(Role::ObjectViewer)?),
     }
 }
 

@@ -49,6 +49,8 @@ pub struct TableLayout {
     pub keys: Vec<Key>,
     pub partition_by: Option<Box<Expr>>,
     pub cluster_by: Vec<Ident>,
+    /// WITH PARTITION COLUMNS, for the keys of Hive's folders.
+    pub partition_columns: Option<Vec<ColumnDefinition>>,
     pub options: Vec<Setting>,
 }
 

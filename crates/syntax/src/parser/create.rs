@@ -65,7 +65,10 @@ impl Parser {
 
     fn create_table(&mut self, head: Head, external: bool) -> Result<CreateTable> {
         let Head { name, if_exists, temporary } = head;
-        let elements = self.table_elements()?;
+        let mut elements = self.table_elements()?;
+        if external {
+            self.partition_columns(&mut elements)?;
+        }
         let origin = if external || !elements.columns.is_empty() { None } else { self.origin()? };
         let layout = self.table_clauses(elements)?;
         let takes_query = !external && !matches!(origin, Some(TableOrigin::Copy { .. }));

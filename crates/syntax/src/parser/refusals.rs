@@ -21,7 +21,6 @@ const ANYWHERE: &[(&str, &str)] = &[
     ("NATURAL", "NATURAL JOIN"),
     ("THEN RETURN", "THEN RETURN"),
     ("WITH CONNECTION", "WITH CONNECTION"),
-    ("WITH PARTITION COLUMNS", "WITH PARTITION COLUMNS"),
 ];
 
 const STATEMENTS: &[&str] = &[

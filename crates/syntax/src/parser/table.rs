@@ -64,6 +64,16 @@ impl Parser {
         })
     }
 
+    /// `[WITH PARTITION COLUMNS [(columns)]]`.
+    pub(super) fn partition_columns(&mut self, layout: &mut TableLayout) -> Result<()> {
+        layout.partition_columns =
+            self.after("WITH PARTITION COLUMNS", |parser| match parser.at("(") {
+                true => parser.parenthesized_list(|it| it.column_definition(&mut layout.keys)),
+                false => Ok(Vec::new()),
+            })?;
+        Ok(())
+    }
+
     /// Keys written beside the column go to `keys`.
     pub(super) fn column_definition(&mut self, keys: &mut Vec<Key>) -> Result<ColumnDefinition> {
         let (name, ty) = (self.ident()?, self.column_type()?);
@@ -126,9 +136,11 @@ impl Parser {
                 })
             })
             .transpose()?;
-        let layout = self.table_clauses(elements)?;
+        let mut layout = self.table_clauses(elements)?;
         self.expect("FROM FILES")?;
-        Ok(LoadData { table, overwrite, temporary, layout, partitions, files: self.settings()? })
+        let files = self.settings()?;
+        self.partition_columns(&mut layout)?;
+        Ok(LoadData { table, overwrite, temporary, layout, partitions, files })
     }
 
     pub(super) fn export_data(&mut self) -> Result<ExportData> {

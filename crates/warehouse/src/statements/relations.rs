@@ -37,6 +37,7 @@ impl<'a> Relations<'a> {
 
     /// A table as the statement sees it, with its files.
     fn find(&self, name: &TableRef) -> Result<(Table, Vec<TableFile>)> {
+        self.session.require_in(&name.dataset(), loadbay_api::Role::DataViewer)?;
         let warehouse = self.session.warehouse;
         results::table_with_files(warehouse, self.work, name).map_err(|mut error| {
             if error.reason == Reason::NotFound {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use loadbay_api::{Job, QueryConfig, Routine, TEMPORARY_PREFIX};
+use loadbay_api::{Caller, Job, QueryConfig, Role, Routine, TEMPORARY_PREFIX};
 use loadbay_schema::{DatasetRef, Result};
 use loadbay_sql::{Engine, QueryContext};
 use loadbay_store::Work;
@@ -12,6 +12,8 @@ use crate::{Warehouse, parameters};
 
 pub(crate) struct Session<'w> {
     pub(crate) warehouse: &'w Warehouse,
+    /// Whose roles every statement runs with.
+    pub(crate) caller: Caller,
     /// Where datasets are that are named without a project.
     pub(crate) default_project: String,
     pub(crate) default_dataset: Option<DatasetRef>,
@@ -34,6 +36,7 @@ impl<'w> Session<'w> {
     pub(crate) fn new(warehouse: &'w Warehouse, job: &Job, config: &QueryConfig) -> Result<Self> {
         Ok(Self {
             warehouse,
+            caller: job.statistics.caller.clone(),
             default_project: job.job_reference.project_id.clone(),
             default_dataset: config.default_dataset.clone(),
             location: job.job_reference.location.clone(),
@@ -57,6 +60,11 @@ impl<'w> Session<'w> {
     /// The dataset of temporary tables, if there has been one.
     pub(crate) fn temporary_dataset(&self) -> Option<&DatasetRef> {
         self.scratch.as_ref().map(|(dataset, _)| dataset)
+    }
+
+    /// Refuses a caller without `role`, unless `dataset` holds their own temporary tables.
+    pub(crate) fn require_in(&self, dataset: &DatasetRef, role: Role) -> Result<()> {
+        if self.temporary_dataset() == Some(dataset) { Ok(()) } else { self.caller.require(role) }
     }
 
     pub(super) fn create_temporary_dataset(&mut self, project_id: &str) -> Result<&DatasetRef> {

@@ -3,7 +3,7 @@
 use std::iter;
 
 use arrow_array::RecordBatch;
-use loadbay_api::{Job, QueryStatistics, is_temporary};
+use loadbay_api::{Job, QueryStatistics, Role, is_temporary};
 use loadbay_schema::{DatasetRef, Error, Reason, Result};
 use loadbay_sql::{Answer, Engine, QueryContext};
 use loadbay_store::{Commit, Dataset};
@@ -42,8 +42,15 @@ impl<'s, 'w> Step<'s, 'w> {
         self.run.job.statistics.query.get_or_insert_default()
     }
 
+    /// Refuses a change to a dataset that the caller may not change, whether or not it exists.
+    pub(crate) fn admit_change(&self, name: &DatasetRef) -> Result<()> {
+        self.session.require_in(name, Role::DataEditor)?;
+        crate::results::refuse_change(name)
+    }
+
     /// Finds a dataset that the statement changes. It must be in the job's location, or settles it.
     pub(crate) fn enter(&mut self, name: &DatasetRef) -> Result<Dataset> {
+        self.admit_change(name)?;
         let warehouse = self.warehouse();
         let dataset = warehouse.store.read(|catalog| catalog.dataset(name))?;
         let location = &mut self.run.job.job_reference.location;

@@ -70,6 +70,7 @@ impl<'w> Script<'_, 'w> {
             location: self.session.location.clone(),
         };
         let mut job = warehouse.new_job(&reference, configuration)?;
+        job.statistics.caller = self.session.caller.clone();
         if number >= MAX_RECORDED_CHILDREN {
             job.job_reference.job_id.clear();
         }

@@ -1,9 +1,43 @@
+//! Who asks for something, and what they may do.
+
 use std::fmt;
 use std::str::FromStr;
 
+use loadbay_schema::{Error, Reason, Result};
+use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+/// The default is whoever has the data folder, or a server without credentials: they have every
+/// role.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Caller {
+    pub name: String,
+    pub roles: Vec<Role>,
+}
+
+impl Default for Caller {
+    fn default() -> Self {
+        Self { name: "anonymous".into(), roles: Role::ALL.into() }
+    }
+}
+
+impl Caller {
+    pub fn is_anonymous(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn require(&self, needed: Role) -> Result<()> {
+        if self.roles.iter().any(|role| role.includes(needed)) {
+            return Ok(());
+        }
+        let message = format!("Access Denied: {} does not have {needed}.", self.name);
+        Err(Error::new(Reason::AccessDenied, message))
+    }
+}
+
 /// One of Google's predefined roles. It holds for every project, dataset and bucket.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
+pub enum Role {
     ObjectViewer,
     ObjectAdmin,
     DataViewer,
@@ -12,10 +46,10 @@ pub(crate) enum Role {
 }
 
 impl Role {
-    pub(super) const ALL: [Self; 5] =
+    const ALL: [Self; 5] =
         [Self::ObjectViewer, Self::ObjectAdmin, Self::DataViewer, Self::DataEditor, Self::JobUser];
 
-    pub(super) fn includes(self, other: Self) -> bool {
+    fn includes(self, other: Self) -> bool {
         self == other
             || matches!(
                 (self, other),
