@@ -206,6 +206,9 @@ fn is_unset(name: &str, value: &Value) -> bool {
     match value {
         Value::Null => true,
         Value::Array(items) => items.is_empty(),
+        // A parameter's STRUCT of NULLs is not NULL, and its text may be anything.
+        Value::Object(members) if name == "structValues" => members.is_empty(),
+        Value::String(_) if name == "value" => false,
         Value::Object(members) => members.iter().all(|(name, value)| is_unset(name, value)),
         // As in `"sourceColumnMatch": "SOURCE_COLUMN_MATCH_UNSPECIFIED"`.
         Value::String(text) => text.strip_suffix("_UNSPECIFIED").is_some_and(|kind| {

@@ -82,7 +82,7 @@ impl Clean {
         let has_failed = cleaned.report.bad_records > allowed;
         cleaned.report.notices.iter().for_each(terminal::note);
         let severity = if has_failed { Severity::Error } else { Severity::Warning };
-        print_row_errors(&cleaned.report, &config, severity);
+        print_row_errors(&cleaned.report, Some(&config), severity);
         print_summary(&cleaned);
 
         let command = command::bq_load(&cleaned, self.schema_out.as_deref());

@@ -12,7 +12,7 @@ use loadbay_api::{JobReference, LoadConfig};
 use self::flags::Flags;
 use self::format_flags::FormatFlags;
 pub(super) use self::hints::for_row as hint_for_row;
-pub(super) use self::report::print_row_errors;
+pub(super) use self::report::{print_findings, print_row_errors};
 use crate::args::{SourceArgs, Sources, examples};
 use crate::context::Context;
 use crate::failure::Outcome;

@@ -16,9 +16,7 @@ const SHOWN_ROW_ERRORS: usize = 3;
 
 pub(super) fn report(context: &Context, config: &LoadConfig, job: &Job, time: Duration) -> Outcome {
     let report = job.statistics.loadbay.clone().unwrap_or_default();
-    let has_failed = job.status.error_result.is_some();
-    report.notices.iter().for_each(terminal::note);
-    print_row_errors(&report, config, if has_failed { Severity::Error } else { Severity::Warning });
+    print_findings(job, Some(config));
 
     if let Some(error) = &job.status.error_result {
         let mut failure = Failure::new(error);
@@ -32,13 +30,21 @@ pub(super) fn report(context: &Context, config: &LoadConfig, job: &Job, time: Du
         }
         return Err(failure);
     }
-    if report.bad_records > 0 {
-        let skipped = counted(report.bad_records, "bad row");
-        let (command, listed) = (show_command(job), listed(&report));
-        terminal::warning(format_args!("skipped {skipped}; {command} lists {listed}"));
-    }
     print_summary(context, config, job, time);
     Ok(())
+}
+
+/// The notices and the first row errors of `job`. Hints need the `config` of its flags.
+pub(crate) fn print_findings(job: &Job, config: Option<&LoadConfig>) {
+    let Some(report) = &job.statistics.loadbay else { return };
+    let has_failed = job.status.error_result.is_some();
+    report.notices.iter().for_each(terminal::note);
+    print_row_errors(report, config, if has_failed { Severity::Error } else { Severity::Warning });
+    if report.bad_records > 0 && !has_failed {
+        let skipped = counted(report.bad_records, "bad row");
+        let (command, listed) = (show_command(job), listed(report));
+        terminal::warning(format_args!("skipped {skipped}; {command} lists {listed}"));
+    }
 }
 
 fn print_summary(context: &Context, config: &LoadConfig, job: &Job, time: Duration) {
@@ -74,7 +80,11 @@ fn listed(report: &LoadReport) -> String {
     }
 }
 
-pub(crate) fn print_row_errors(report: &LoadReport, config: &LoadConfig, severity: Severity) {
+pub(crate) fn print_row_errors(
+    report: &LoadReport,
+    config: Option<&LoadConfig>,
+    severity: Severity,
+) {
     let mut topics = HashSet::new();
     for error in report.row_errors.iter().take(SHOWN_ROW_ERRORS) {
         let (title, label) = explain(error);
@@ -89,7 +99,8 @@ pub(crate) fn print_row_errors(report: &LoadReport, config: &LoadConfig, severit
             label: Some(&label),
         };
         snippet.print();
-        if let Some(hint) = hints::for_row(error, config).filter(|hint| topics.insert(hint.topic)) {
+        let hint = config.and_then(|config| hints::for_row(error, config));
+        if let Some(hint) = hint.filter(|hint| topics.insert(hint.topic)) {
             terminal::hint(hint.text);
         }
         terminal::blank_line();

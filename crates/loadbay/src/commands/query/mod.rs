@@ -1,0 +1,145 @@
+mod complete;
+mod parameter;
+mod prompt;
+mod report;
+
+use std::io::{self, IsTerminal};
+use std::iter;
+
+use loadbay_api::{Job, JobReference, ParameterMode, Progress, QueryConfig, QueryOutput, Rows};
+use loadbay_schema::Error;
+
+use crate::args::examples;
+use crate::context::Context;
+use crate::failure::{Failure, Outcome};
+use crate::output::{Format, counted, print_rows, start_rows};
+use crate::terminal::{self, with_progress};
+
+const DEFAULT_ROWS: u64 = 100;
+
+#[derive(clap::Args)]
+#[command(rename_all = "snake_case", after_help = examples(&[
+    "loadbay query 'SELECT department, COUNT(*) AS n FROM hr.staff GROUP BY department'",
+    "loadbay query --parameter=id:INT64:2 'DELETE FROM hr.staff WHERE employee_id = @id'",
+    "loadbay query --format=csv < report.sql > report.csv",
+]))]
+pub(crate) struct Query {
+    /// A statement or a script; without it, standard input is read, or a terminal gets a prompt
+    #[arg(value_name = "SQL")]
+    words: Vec<String>,
+    /// Print at most this many rows [default: 100 in a pretty table, otherwise all]
+    #[arg(short = 'n', long, value_name = "ROWS")]
+    max_rows: Option<u64>,
+    /// The dataset of tables that are named without one
+    #[arg(long, value_name = "DATASET")]
+    dataset_id: Option<String>,
+    /// The value of @NAME, or without a name of the next `?`; or a JSON file of them. Repeatable
+    #[arg(long, value_name = "NAME:TYPE:VALUE")]
+    parameter: Vec<String>,
+    #[command(flatten)]
+    dialect: crate::args::DialectFlag,
+}
+
+impl Query {
+    pub(super) fn run(self, context: &Context) -> Outcome {
+        self.dialect.check()?;
+        let query_parameters = parameter::read(&self.parameter)?;
+        let mode =
+            |is_named| if is_named { ParameterMode::Named } else { ParameterMode::Positional };
+        let config = QueryConfig {
+            default_dataset: self.dataset_id.as_ref().map(|id| context.dataset(id)).transpose()?,
+            parameter_mode: query_parameters.first().map(|first| mode(first.name.is_some())),
+            query_parameters,
+            ..QueryConfig::default()
+        };
+        let runner = Runner { context, config, max_rows: self.max_rows };
+        let sql = match (self.words.is_empty(), io::stdin().is_terminal()) {
+            (true, true) => return prompt::run(&runner),
+            (true, false) => io::read_to_string(io::stdin())
+                .map_err(|cause| Error::io("read the query", &cause))?,
+            (false, _) => self.words.join(" "),
+        };
+        if sql.trim().is_empty() {
+            return Err(Failure::usage("No query was given")
+                .hint("run `loadbay query 'SELECT 1'`, or `loadbay query < FILE`"));
+        }
+        runner.run(&sql, &Progress::default())
+    }
+}
+
+/// Runs SQL under the command's flags.
+struct Runner<'a, 'c> {
+    context: &'a Context<'c>,
+    /// Without a text.
+    config: QueryConfig,
+    max_rows: Option<u64>,
+}
+
+impl Runner<'_, '_> {
+    fn run(&self, sql: &str, progress: &Progress) -> Outcome {
+        let config = QueryConfig { query: sql.into(), ..self.config.clone() };
+        let reference = JobReference::in_project(&self.context.project_id);
+        let started = with_progress("Querying", |_| {
+            let QueryOutput { job, rows } =
+                self.context.backend()?.query(&reference, &config, progress)?;
+            Ok((job, rows.map(start_rows).transpose()?))
+        });
+        let (job, mut rows) = started.map_err(|error| report::explain(error, sql))?;
+        if job.statistics.num_child_jobs.is_some() {
+            self.report_script(&job, &mut rows, progress)?;
+        } else {
+            report::statement(self.context, &job);
+        }
+        match job.status.error_result {
+            Some(error) => Err(report::explain(error, sql)),
+            None => rows.map_or(Ok(()), |rows| self.print(rows, progress)),
+        }
+    }
+
+    /// Goes through a script's statements. People are shown the rows of each query; programs get
+    /// only the script's `result`.
+    fn report_script(
+        &self,
+        script: &Job,
+        result: &mut Option<Rows>,
+        progress: &Progress,
+    ) -> Outcome {
+        let backend = self.context.backend()?;
+        let children = backend.list_child_jobs(&script.job_reference)?;
+        for child in children.iter().rev() {
+            report::statement(self.context, child);
+            let Some(table) = child.result_table() else { continue };
+            if script.result_table() == Some(table) {
+                result.take().map(|rows| self.print(rows, progress)).transpose()?;
+            } else if self.context.format == Format::Pretty
+                && !report::is_expression(child)
+                && !progress.is_cancelled()
+            {
+                self.print(backend.list_rows(table, 0, self.limit() + 1)?, progress)?;
+            }
+        }
+        let unlisted =
+            script.statistics.num_child_jobs.unwrap_or(0).saturating_sub(children.len() as u64);
+        if unlisted > 0 {
+            terminal::note(format_args!("{} ran too", counted(unlisted, "more statement")));
+        }
+        Ok(())
+    }
+
+    fn limit(&self) -> u64 {
+        self.context.format.limit(self.max_rows, DEFAULT_ROWS)
+    }
+
+    fn print(&self, Rows { schema, mut batches }: Rows, progress: &Progress) -> Outcome {
+        let next = move || match batches.next()? {
+            Ok(_) if progress.is_cancelled() => Some(Err(Error::cancelled())),
+            batch => Some(batch),
+        };
+        let rows = Rows { schema, batches: Box::new(iter::from_fn(next)) };
+        if print_rows(rows, self.context.format, self.limit())? {
+            let shown = counted(self.limit(), "row");
+            terminal::note(format_args!("the result is cut after {shown}; `-n` sets how many"));
+        }
+        Ok(())
+    }
+}
