@@ -26,6 +26,7 @@ mod time;
 mod ty;
 mod typed;
 mod values;
+mod window;
 
 use std::sync::LazyLock;
 
@@ -55,6 +56,7 @@ pub static FUNCTIONS: LazyLock<Vec<&'static Function>> = LazyLock::new(|| {
         math::FUNCTIONS,
         text::FUNCTIONS,
         time::FUNCTIONS,
+        window::FUNCTIONS,
     ];
     let mut all = Vec::from_iter(families.into_iter().flatten());
     all.sort_by_key(|function| function.name);

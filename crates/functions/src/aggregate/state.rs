@@ -1,72 +1,103 @@
-//! Partial results as bytes, in which DataFusion hands them from one core to another.
+//! Partial results as bytes, in which DataFusion hands them to another core or spills them.
 
 use std::marker::PhantomData;
+use std::mem;
 
 use loadbay_schema::i256;
 use num_bigint::BigInt;
+use num_traits::Signed;
 
 pub(crate) trait State: Sized {
-    fn write(&self, out: &mut Vec<u8>);
+    /// How many bytes every value takes.
+    const WIDTH: usize;
+
+    /// Fills the front of `out`, and leaves the rest in it.
+    fn write(&self, out: &mut &mut [u8]);
     /// Takes from the front of `bytes` what [`Self::write`] wrote.
     fn read(bytes: &mut &[u8]) -> Self;
 }
 
-fn take<'a>(bytes: &mut &'a [u8], count: usize) -> &'a [u8] {
-    let (taken, rest) = bytes.split_at(count);
+#[inline]
+fn front<'a, const N: usize>(bytes: &mut &'a [u8]) -> &'a [u8; N] {
+    let (front, rest) = bytes.split_first_chunk().expect("a state is as wide as it declares");
     *bytes = rest;
-    taken
+    front
+}
+
+#[inline]
+fn front_mut<'a>(bytes: &mut &'a mut [u8], count: usize) -> &'a mut [u8] {
+    let (front, rest) = mem::take(bytes).split_at_mut(count);
+    *bytes = rest;
+    front
 }
 
 macro_rules! fixed_width {
     ($($number:ty),*) => {$(
         impl State for $number {
-            fn write(&self, out: &mut Vec<u8>) {
-                out.extend_from_slice(&self.to_le_bytes());
+            const WIDTH: usize = size_of::<Self>();
+
+            #[inline]
+            fn write(&self, out: &mut &mut [u8]) {
+                front_mut(out, Self::WIDTH).copy_from_slice(&self.to_le_bytes());
             }
 
+            #[inline]
             fn read(bytes: &mut &[u8]) -> Self {
-                let mut array = [0; size_of::<Self>()];
-                array.copy_from_slice(take(bytes, size_of::<Self>()));
-                Self::from_le_bytes(array)
+                Self::from_le_bytes(*front(bytes))
             }
         }
     )*};
 }
-fixed_width!(usize, u64, i64, i128, i256, f64);
+fixed_width!(u64, i64, i128, i256, f64);
 
 impl State for BigInt {
-    fn write(&self, out: &mut Vec<u8>) {
-        let digits = self.to_signed_bytes_le();
-        digits.len().write(out);
-        out.extend(digits);
+    /// Enough for a sum of 2^64 products of two BIGNUMERICs.
+    const WIDTH: usize = 2 * size_of::<i256>() + size_of::<u64>();
+
+    fn write(&self, out: &mut &mut [u8]) {
+        let mut digits = self.to_signed_bytes_le();
+        digits.resize(Self::WIDTH, if self.is_negative() { 0xff } else { 0 });
+        front_mut(out, Self::WIDTH).copy_from_slice(&digits);
     }
 
     fn read(bytes: &mut &[u8]) -> Self {
-        let count = usize::read(bytes);
-        Self::from_signed_bytes_le(take(bytes, count))
+        Self::from_signed_bytes_le(front::<{ <BigInt as State>::WIDTH }>(bytes))
     }
 }
 
 impl<T> State for PhantomData<T> {
-    fn write(&self, _: &mut Vec<u8>) {}
+    const WIDTH: usize = 0;
+
+    fn write(&self, _: &mut &mut [u8]) {}
 
     fn read(_: &mut &[u8]) -> Self {
         Self
     }
 }
 
-/// Implements [`State`] for a struct, from its fields.
-macro_rules! state_of_fields {
-    ($name:ident $(<$generic:ident: $bound:path>)? { $($field:ident),* }) => {
-        impl$(<$generic: $bound>)? State for $name$(<$generic>)? {
-            fn write(&self, out: &mut Vec<u8>) {
+/// Declares a struct whose [`State`] is that of its fields.
+macro_rules! state {
+    (
+        $(#[$about:meta])*
+        struct $name:ident $(<$generic:ident>)? { $($(#[$doc:meta])* $field:ident: $ty:ty),* $(,)? }
+    ) => {
+        $(#[$about])*
+        #[derive(Clone, Default)]
+        struct $name $(<$generic>)? { $($(#[$doc])* $field: $ty),* }
+
+        impl$(<$generic>)? State for $name$(<$generic>)? where $($ty: State),* {
+            const WIDTH: usize = 0 $(+ <$ty>::WIDTH)*;
+
+            #[inline]
+            fn write(&self, out: &mut &mut [u8]) {
                 $(self.$field.write(out);)*
             }
 
+            #[inline]
             fn read(bytes: &mut &[u8]) -> Self {
                 Self { $($field: State::read(bytes),)* }
             }
         }
     };
 }
-pub(super) use state_of_fields;
+pub(super) use state;
