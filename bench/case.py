@@ -27,10 +27,12 @@ class Case:
         """Each column's BigQuery type, by name."""
         return dict(entry.split(":") for entry in self.schema().split(","))
 
-    def load_command(self, loadbay: Path, data_dir: Path, source: str | None = None) -> list[str]:
+    def load_command(
+        self, loadbay: Path, data_dir: Path, source: str | None = None, table: str = "d.t"
+    ) -> list[str]:
         program = [str(loadbay.resolve()), "--data_dir", str(data_dir)]
         flags = ["--skip_leading_rows=1", "--allow_quoted_newlines"]
-        return [*program, "load", *flags, "d.t", source or str(self.csv), self.schema()]
+        return [*program, "load", *flags, table, source or str(self.csv), self.schema()]
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

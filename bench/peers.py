@@ -100,7 +100,7 @@ def duckdb_table(case: Case, out: Path) -> Load:
     return duckdb_load(out / "t.duckdb", f"CREATE TABLE t AS {duckdb_query(case)}; CHECKPOINT")
 
 
-def polars(case: Case, out: Path) -> Load:
+def polars_scan(case: Case) -> Any:
     import polars as pl
 
     types = {
@@ -115,7 +115,7 @@ def polars(case: Case, out: Path) -> Load:
     }
     columns, iso = case.columns(), iso_columns(case)
     frame = pl.scan_csv(case.csv, schema={name: types[kind] for name, kind in columns.items()})
-    frame = frame.with_columns(
+    return frame.with_columns(
         pl.col(name).str.to_datetime(
             # `.%3f` stays on Polars' fast path, and `%.3f` does not.
             "%Y-%m-%dT%H:%M:%S.%3fZ" if name in iso else "%Y-%m-%d %H:%M:%S",
@@ -125,6 +125,10 @@ def polars(case: Case, out: Path) -> Load:
         for name, kind in columns.items()
         if kind == "TIMESTAMP"
     )
+
+
+def polars(case: Case, out: Path) -> Load:
+    frame = polars_scan(case)
     return lambda: frame.sink_parquet(out / "t.parquet", compression="lz4", maintain_order=False)
 
 

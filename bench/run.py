@@ -129,14 +129,14 @@ def print_small(folder: Path, loadbay: Path, rounds: int) -> None:
     )
 
 
-def print_setting(loadbay: Path, rounds: int) -> None:
+def print_setting(loadbay: Path, rounds: int, kept: str = "Medians") -> None:
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     ours = subprocess.check_output([loadbay.resolve(), "--version"], text=True).strip()
     packages = ["polars", "duckdb", "duckdb-cli", "chdb-core", "pyarrow"]
     print(
-        f"Medians of {rounds} with a warm page cache, on {os.cpu_count()} cores of",
+        f"{kept} of {rounds} with a warm page cache, on {os.cpu_count()} cores of",
         f"{model[1] if model else platform.machine()} with {memory / 2**30:.0f} GiB,",
         f"{platform.system()} {platform.release()}.",
     )
