@@ -2,9 +2,8 @@
 
 use super::cursor::Cursor;
 use super::decimal::{self, Decimal};
-use super::json::{self, Losses};
 use super::write::{self, Style};
-use super::{Value, float, parse_time_zone, shown, temporal};
+use super::{Interval, Value, float, parse_json, parse_time_zone, shown, temporal};
 use crate::{RoundingMode, Type};
 
 /// `CAST(text AS ty)`, which also reads the string of a typed literal such as `JSON '[1]'`.
@@ -22,8 +21,9 @@ pub fn cast_from_string(text: &str, ty: Type) -> Result<Value<'static>, String> 
         Type::Date | Type::Time | Type::DateTime | Type::Timestamp => {
             parse_temporal(text, ty).map(Value::Int)
         }
-        Type::Json => json::parse(text, Losses { duplicate_keys: true, rounded_numbers: false }),
-        Type::Interval | Type::Range | Type::Geography | Type::Struct => {
+        Type::Json => parse_json(text, false),
+        Type::Interval => Ok(Value::Bytes(Interval::cast(text)?.to_string().into_bytes().into())),
+        Type::Range | Type::Geography | Type::Struct => {
             Err(format!("A cast from STRING to {} is not supported", ty.sql_name()))
         }
     }
@@ -50,7 +50,7 @@ fn parse_decimal(text: &str, ty: Type) -> Option<Value<'static>> {
     decimal::to_value(scaled.units, scale, ty)
 }
 
-fn parse_temporal(text: &str, ty: Type) -> Result<i64, String> {
+pub(super) fn parse_temporal(text: &str, ty: Type) -> Result<i64, String> {
     let invalid = || temporal::invalid_literal(text, ty);
     let mut cursor = Cursor::new(text);
     let moment = temporal::read_literal(&mut cursor, ty).ok_or_else(invalid)?;

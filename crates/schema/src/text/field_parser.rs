@@ -11,8 +11,8 @@ use super::decimal::{self, Decimal};
 use super::format::Format;
 use super::json::{self, Losses};
 use super::{
-    DateOrder, LoadFormats, SpelledMoment, SpelledNumber, Spelling, Value, float, geography,
-    interval, range, shown, temporal,
+    DateOrder, Interval, LoadFormats, Range, SpelledMoment, SpelledNumber, Spelling, Value, float,
+    geography, shown, temporal,
 };
 use crate::{Field, RoundingMode, Type, calendar};
 
@@ -90,9 +90,11 @@ impl FieldParser {
 
     fn canonical(&self, text: &str) -> Result<String, String> {
         match (self.field.ty, &self.bounds) {
-            (Type::Interval, _) => interval::canonical(text),
+            (Type::Interval, _) => Interval::parse(text).map(|interval| interval.to_string()),
             (Type::Geography, _) => geography::canonical(text),
-            (_, Some(bounds)) => range::canonical(text, bounds.field.ty, |it| bounds.temporal(it)),
+            (_, Some(bounds)) => {
+                Range::read(text, |it| bounds.temporal(it)).map(|it| it.text(bounds.field.ty))
+            }
             (_, None) => Err(UNABLE_TO_PARSE.into()),
         }
     }

@@ -21,6 +21,11 @@ pub(super) struct Losses {
     pub(super) rounded_numbers: bool,
 }
 
+/// `PARSE_JSON(text)`. With `round`, a number that JSON cannot hold becomes the nearest FLOAT64.
+pub fn parse_json(text: &str, round: bool) -> Result<Value<'static>, String> {
+    parse(text, Losses { duplicate_keys: true, rounded_numbers: round })
+}
+
 pub(super) fn parse(text: &str, allowed: Losses) -> Result<Value<'static>, String> {
     let out = String::with_capacity(text.len());
     let mut minifier = Minifier { cursor: Cursor::new(text), out, allowed };

@@ -46,9 +46,12 @@ impl LoadFormats {
             ("timestamp_format", Type::Timestamp, options.timestamp),
         ] {
             let Some(source) = source else { continue };
-            let format = Format::new(source, ty, today).map_err(|why| {
-                Error::invalid(format!("Invalid format for option '{option}': {why}"))
-            })?;
+            let invalid =
+                |why: &str| Error::invalid(format!("Invalid format for option '{option}': {why}"));
+            let format = Format::new(source, ty, today).map_err(|why| invalid(&why))?;
+            if !format.has_element() {
+                return Err(invalid("The format has no date or time element"));
+            }
             formats.push((ty, Arc::new(format)));
         }
         Ok(Self { zone: Some(zone).filter(|zone| !is_utc(zone)), formats, exact: options.exact })

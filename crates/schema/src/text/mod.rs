@@ -24,9 +24,14 @@ mod zone;
 use std::borrow::Cow;
 
 pub use cast::{cast_from_string, cast_to_string};
+pub use cursor::Cursor;
 pub use field_parser::FieldParser;
+pub use format::{Format, read_quoted};
+pub use interval::Interval;
+pub use json::parse_json;
 pub use load_formats::{FormatOptions, LoadFormats};
 pub use nested::write_json;
+pub use range::Range;
 pub use spelling::{DateOrder, DecimalMark, SpelledMoment, SpelledNumber, Spelling};
 pub use value::{Value, value_at};
 pub use write::write_value;

@@ -4,30 +4,18 @@ mod model;
 
 use std::ops::RangeInclusive;
 
+use jiff::tz::TimeZone;
+
+pub use self::model::read_quoted;
 use self::model::{Element, Token};
 use super::cursor::Cursor;
 use super::temporal::{Clock, Moment};
 use super::zone;
 use crate::{Type, calendar};
 
-const MONTHS: [&str; 12] = [
-    "JANUARY",
-    "FEBRUARY",
-    "MARCH",
-    "APRIL",
-    "MAY",
-    "JUNE",
-    "JULY",
-    "AUGUST",
-    "SEPTEMBER",
-    "OCTOBER",
-    "NOVEMBER",
-    "DECEMBER",
-];
-
 /// A checked format for one type.
 #[derive(Debug)]
-pub(super) struct Format {
+pub struct Format {
     pub(super) source: String,
     tokens: Vec<Token>,
     /// The current year and month stand in for those that the format leaves out.
@@ -50,10 +38,19 @@ struct Parts {
 
 impl Format {
     /// `today` counts days since 1970-01-01. The error says what is wrong with `source`.
-    pub(super) fn new(source: &str, ty: Type, today: i32) -> Result<Self, String> {
+    pub fn new(source: &str, ty: Type, today: i32) -> Result<Self, String> {
         let (year, month, _) = calendar::civil_from_days(today);
         let tokens = model::compile(source, ty)?;
         Ok(Self { source: source.to_owned(), tokens, year: year as u32, month })
+    }
+
+    pub(super) fn has_element(&self) -> bool {
+        self.tokens.iter().any(|token| matches!(token, Token::Element { .. }))
+    }
+
+    /// The stored form of `text` as a `ty`. `zone` is for a TIMESTAMP without an offset.
+    pub fn cast(&self, text: &str, ty: Type, zone: &TimeZone) -> Option<i64> {
+        self.parse(text)?.to_stored(ty, Some(zone))
     }
 
     pub(super) fn parse(&self, text: &str) -> Option<Moment> {
@@ -143,5 +140,8 @@ impl Parts {
 }
 
 fn read_month(cursor: &mut Cursor, spell: fn(&str) -> &str) -> Option<u32> {
-    MONTHS.iter().position(|name| cursor.eat_word(spell(name))).map(|index| index as u32 + 1)
+    calendar::MONTH_NAMES
+        .iter()
+        .position(|name| cursor.eat_word(spell(name)))
+        .map(|index| index as u32 + 1)
 }

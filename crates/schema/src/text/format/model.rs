@@ -149,7 +149,6 @@ pub(super) fn compile(source: &str, ty: Type) -> Result<Vec<Token>, String> {
     }
     let has = |wanted| named.iter().any(|&(_, element)| element == wanted);
     match (has(Element::Hour12), has(Element::Meridian)) {
-        _ if named.is_empty() => Err("The format has no date or time element".into()),
         (true, false) => Err("Format element in category MERIDIAN_INDICATOR is required when format element 'HH' or 'HH12' exists; the 24-hour clock is 'HH24'".into()),
         (false, true) => Err("Format element 'HH' or 'HH12' is required when a format element in category MERIDIAN_INDICATOR exists".into()),
         _ => Ok(tokens),
@@ -179,8 +178,8 @@ fn check_element(
     Ok(())
 }
 
-/// Reads up to and including a closing quote.
-fn read_quoted(cursor: &mut Cursor) -> Result<String, String> {
+/// Reads the rest of a quoted literal in a format, with its closing quote.
+pub fn read_quoted(cursor: &mut Cursor) -> Result<String, String> {
     let mut literal = String::new();
     let mut chars = cursor.rest.chars();
     loop {
