@@ -11,7 +11,7 @@ use crate::signature::{
     kernel, only, rewrite,
 };
 use crate::text::{self, like};
-use crate::{nested, time};
+use crate::{array, nested, time};
 
 /// Looks up an operator by its symbol or its words.
 pub fn find(name: &str) -> Option<&'static Function> {
@@ -22,6 +22,7 @@ const fn operator(name: &'static str, overloads: &'static [Overload]) -> Functio
     Function { name, summary: "", overloads }
 }
 
+const CONCAT: &[Overload] = &[text::CONCAT[0], text::CONCAT[1], array::CONCAT];
 const EQUATED: &[Param] = &[Equatable, Equatable];
 const ORDERED: &[Param] = &[Orderable, Orderable];
 /// `'2024-01-31' + 1` is an error, although the literal would coerce.
@@ -76,7 +77,7 @@ static OPERATORS: &[Function] = &[
             kernel(&[BIGNUMERIC, BIGNUMERIC], BIGNUMERIC, divide::<i256>),
         ],
     ),
-    operator("||", text::CONCAT),
+    operator("||", CONCAT),
     operator("=", &[rewrite(EQUATED, BOOL, |args| comparison(Operator::Eq, args))]),
     operator("!=", &[rewrite(EQUATED, BOOL, |args| comparison(Operator::NotEq, args))]),
     operator("<", &[rewrite(ORDERED, BOOL, |args| comparison(Operator::Lt, args))]),
