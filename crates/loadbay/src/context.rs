@@ -66,7 +66,17 @@ impl Context<'_> {
 
     pub(crate) fn table(&self, name: &str) -> Outcome<TableRef> {
         refuse_uri(name)?;
-        TableRef::parse_decorated(name, &self.project_id).map_err(Failure::usage)
+        let parsed = TableRef::parse_decorated(name, &self.project_id);
+        // LOAD DATA can make a table whose name has dots, which only its project can introduce.
+        let with_dots = || {
+            let [project, dataset, table] = *Vec::from_iter(name.splitn(3, '.')) else {
+                return None;
+            };
+            let dataset =
+                DatasetRef::parse(dataset, project).ok().filter(|_| table.contains('.'))?;
+            Some(dataset.table(table))
+        };
+        parsed.or_else(|error| with_dots().ok_or(error)).map_err(Failure::usage)
     }
 
     pub(crate) fn routine(&self, name: &str) -> Outcome<RoutineRef> {

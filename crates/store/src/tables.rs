@@ -180,24 +180,38 @@ impl Commit<'_> {
     /// A column keeps its values if it keeps its name and type. Any other is new, and NULL in the
     /// rows already there.
     pub fn set_schema(&self, table: &mut Table, schema: Schema) -> Result<()> {
-        if schema == table.schema {
-            return Ok(());
-        }
-        table.options.arrangement.check_columns(&schema)?;
         let kept = table.ids_of(&schema.fields);
+        self.change_schema(table, schema, kept)
+    }
+
+    /// Like [`Self::set_schema`], but `origins` has for each column the position of the one whose
+    /// values it keeps, and whose type it must have.
+    pub fn reshape(
+        &self,
+        table: &mut Table,
+        schema: Schema,
+        origins: &[Option<usize>],
+    ) -> Result<()> {
+        let kept = origins.iter().map(|origin| origin.map(|at| table.column_ids[at])).collect();
+        self.change_schema(table, schema, kept)
+    }
+
+    fn change_schema(
+        &self,
+        table: &mut Table,
+        schema: Schema,
+        kept: Vec<Option<u64>>,
+    ) -> Result<()> {
         let mut next_id = || {
             table.last_column_id += 1;
             table.last_column_id
         };
-        table.column_ids = kept.into_iter().map(|id| id.unwrap_or_else(&mut next_id)).collect();
-        self.rename_columns(table, schema)
-    }
-
-    /// Like [`Self::set_schema`], but each column keeps the values of the one in its position,
-    /// whose type it must have.
-    pub fn rename_columns(&self, table: &mut Table, schema: Schema) -> Result<()> {
-        assert_eq!(schema.fields.len(), table.column_ids.len());
-        table.schema = schema;
+        let ids: Vec<_> = kept.into_iter().map(|id| id.unwrap_or_else(&mut next_id)).collect();
+        if (&schema, &ids) == (&table.schema, &table.column_ids) {
+            return Ok(());
+        }
+        table.options.arrangement.check_columns(&schema)?;
+        (table.schema, table.column_ids) = (schema, ids);
         self.end_rows_of(table.id, "table_schema")?;
         self.insert_schema(table)?;
         self.save_table(table)

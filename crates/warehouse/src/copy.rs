@@ -3,12 +3,12 @@
 
 use loadbay_api::{Backend, CopyConfig, CopyStatistics, Job, Progress};
 use loadbay_schema::{Error, Field, Partition, Result, Schema, StoredFile, TableFile, TableRef};
-use loadbay_store::Table;
+use loadbay_store::{Commit, Table};
 
 use crate::destination::Destination;
 use crate::partitions::{self, Placement};
 use crate::run::{Accepted, Run};
-use crate::{Warehouse, jobs, results};
+use crate::{Warehouse, jobs, results, rows};
 
 const MAX_SOURCES: usize = 1200;
 
@@ -69,12 +69,8 @@ fn attempt(
         return Err(Error::invalid(format!("The schemas of {first} and {other} differ")));
     }
     let placement = destination.placement(warehouse, &run.job, Some(&schema))?;
-    let mut parts = Vec::new();
-    for (table, files) in &tables {
-        for alike in files.chunk_by(|a, b| a.positions == b.positions) {
-            parts.push(Part::new(run, table, alike, destination, &placement)?);
-        }
-    }
+    let is_decorated = destination.table.split_decorator().1.is_some();
+    let copies = Copies::new(run, &tables, &placement, is_decorated)?;
     run.commit(|commit, job| {
         let mut table = destination.prepare(commit, job, &schema)?;
         if table.partitioning() != placement.arrangement.partitioning.as_ref() {
@@ -83,19 +79,45 @@ fn attempt(
                 &placement.arrangement,
             ));
         }
+        job.statistics.copy = Some(copies.append(commit, &mut table)?);
+        Ok(())
+    })
+}
+
+/// The rows of some tables, in files that a job can commit to another.
+pub(crate) struct Copies(Vec<Part>);
+
+impl Copies {
+    /// `is_decorated` tells whether the destination is a single partition.
+    pub(crate) fn new(
+        run: &Run,
+        sources: &[(Table, Vec<TableFile>)],
+        placement: &Placement,
+        is_decorated: bool,
+    ) -> Result<Self> {
+        let mut parts = Vec::new();
+        for (table, files) in sources {
+            let shape = |it: &TableFile| (it.positions.clone(), it.file.columns.len());
+            for alike in files.chunk_by(|a, b| shape(a) == shape(b)) {
+                parts.push(Part::new(run, table, alike, is_decorated, placement)?);
+            }
+        }
+        Ok(Self(parts))
+    }
+
+    pub(crate) fn append(self, commit: &Commit, table: &mut Table) -> Result<CopyStatistics> {
         let mut copied = CopyStatistics::default();
-        for Part { columns, files, ingested } in parts {
+        for Part { columns, files, ingested } in self.0 {
             copied.copied_rows += files.iter().map(|file| file.rows).sum::<u64>();
             let statistics = files.iter().flat_map(|file| &file.columns);
             copied.copied_logical_bytes += statistics.map(|it| it.logical_bytes).sum::<u64>();
             match ingested {
-                Some(times) => commit.append_to_partitions(&mut table, &columns, &files, times)?,
-                None => commit.append(&mut table, &columns, &files)?,
+                Some(times) => commit.append_to_partitions(table, &columns, &files, times)?,
+                None => commit.append(table, &columns, &files)?,
             }
         }
-        job.statistics.copy = Some(copied);
-        Ok(())
-    })
+        Ok(copied)
+    }
 }
 
 /// Files with the same columns, ready for the destination.
@@ -111,12 +133,21 @@ impl Part {
         run: &Run,
         source: &Table,
         originals: &[TableFile],
-        destination: &Destination,
+        is_decorated: bool,
         placement: &Placement,
     ) -> Result<Self> {
         let (from, to) = (&source.options.arrangement, &placement.arrangement);
-        let columns = own_columns(&source.schema, &originals[0]);
+        let held = own_columns(&source.schema, &originals[0]);
+        // A file that still holds a dropped column is written anew.
+        let is_shared = held.fields.len() == originals[0].file.columns.len();
+        let columns = if is_shared { held } else { source.schema.clone() };
         let bring = |originals: &[TableFile]| {
+            if !is_shared {
+                let read =
+                    |it: &TableFile| rows::read_file(it.clone(), 0..it.file.rows, columns.arrow());
+                let files = rows::write(&run.work, &columns, originals.iter().flat_map(read))?;
+                return run.place(placement, &columns, files, &Progress::default());
+            }
             let links = originals.iter().map(|it| run.work.link_table_file(it.file.clone()));
             let links = links.collect::<Result<_>>()?;
             if from.places_like(to) {
@@ -127,7 +158,6 @@ impl Part {
             }
             run.place(placement, &columns, links, &Progress::default())
         };
-        let is_decorated = destination.table.split_decorator().1.is_some();
         if !(from.is_by_ingestion() && to.is_by_ingestion()) || is_decorated {
             return Ok(Self { files: bring(originals)?, columns, ingested: None });
         }

@@ -1,6 +1,6 @@
 use loadbay_api::{Dataset, DatasetPatch};
 use loadbay_schema::{Arrangement, DatasetRef, Error, Result, names};
-use loadbay_store::DatasetOptions;
+use loadbay_store::{Commit, DatasetOptions};
 
 use crate::{Warehouse, checks, results};
 
@@ -9,14 +9,19 @@ pub(crate) fn check_reference(reference: &DatasetRef) -> Result<()> {
     names::check_dataset(&reference.dataset_id)
 }
 
-pub(crate) fn insert(warehouse: &Warehouse, dataset: &Dataset) -> Result<Dataset> {
+/// Returns the location of a dataset that is to be created.
+pub(crate) fn check_new(warehouse: &Warehouse, dataset: &Dataset) -> Result<String> {
     let reference = &dataset.dataset_reference;
     check_reference(reference)?;
     results::refuse_change(reference)?;
     if loadbay_api::is_temporary(reference) {
         return Err(Error::invalid(format!("The name {reference} is kept for temporary tables")));
     }
-    let location = warehouse.allowed_location(dataset.location.as_deref())?;
+    warehouse.allowed_location(dataset.location.as_deref())
+}
+
+pub(crate) fn insert(warehouse: &Warehouse, dataset: &Dataset) -> Result<Dataset> {
+    let (reference, location) = (&dataset.dataset_reference, check_new(warehouse, dataset)?);
     warehouse.store.write(|commit| {
         commit.create_dataset(reference, &location, &options(dataset, commit.now())?).map(describe)
     })
@@ -35,20 +40,22 @@ impl Warehouse {
         change: impl FnOnce(Dataset) -> Result<Dataset>,
     ) -> Result<Dataset> {
         results::refuse_change(reference)?;
-        self.store.write(|commit| {
-            let dataset = commit.dataset(reference)?;
-            let changed = change(describe(dataset.clone()))?;
-            if changed
-                .location
-                .as_ref()
-                .is_some_and(|it| !it.eq_ignore_ascii_case(&dataset.location))
-            {
-                return Err(Error::invalid("The location of a dataset cannot be changed"));
-            }
-            commit.set_dataset_options(&dataset, &options(&changed, commit.now())?)?;
-            commit.dataset(reference).map(describe)
-        })
+        self.store.write(|commit| update(commit, reference, change))
     }
+}
+
+pub(crate) fn update(
+    commit: &Commit,
+    reference: &DatasetRef,
+    change: impl FnOnce(Dataset) -> Result<Dataset>,
+) -> Result<Dataset> {
+    let dataset = commit.dataset(reference)?;
+    let changed = change(describe(dataset.clone()))?;
+    if changed.location.as_ref().is_some_and(|it| !it.eq_ignore_ascii_case(&dataset.location)) {
+        return Err(Error::invalid("The location of a dataset cannot be changed"));
+    }
+    commit.set_dataset_options(&dataset, &options(&changed, commit.now())?)?;
+    commit.dataset(reference).map(describe)
 }
 
 pub(crate) fn patched(dataset: Dataset, patch: DatasetPatch) -> Dataset {
@@ -64,7 +71,7 @@ pub(crate) fn patched(dataset: Dataset, patch: DatasetPatch) -> Dataset {
     }
 }
 
-fn options(dataset: &Dataset, now: i64) -> Result<DatasetOptions> {
+pub(crate) fn options(dataset: &Dataset, now: i64) -> Result<DatasetOptions> {
     let lifetime = dataset.default_table_expiration_ms;
     let default_partition_expiration =
         dataset.default_partition_expiration_ms.filter(|&it| it != 0);

@@ -18,6 +18,10 @@ pub(crate) struct Destination<'a> {
     pub(crate) arrangement: Arrangement,
     /// Whether a missing dataset is created, in the job's location.
     pub(crate) creates_dataset: bool,
+    /// When a new table expires. An existing one must say the same.
+    pub(crate) expires: Option<i64>,
+    /// Whether the table's name may hold dots.
+    pub(crate) takes_dots: bool,
 }
 
 impl<'a> Destination<'a> {
@@ -42,12 +46,16 @@ impl<'a> Destination<'a> {
             properties: None,
             arrangement: Arrangement::default(),
             creates_dataset: false,
+            expires: None,
+            takes_dots: false,
         }
     }
 
     /// Checks the request, places `job` where the dataset is, and returns the table if it exists.
     pub(crate) fn settle(&self, warehouse: &Warehouse, job: &mut Job) -> Result<Option<Table>> {
-        tables::check_reference(&self.table.split_decorator().0)?;
+        let mut name = self.table.split_decorator().0;
+        name.table_id.retain(|c| c != '.' || !self.takes_dots);
+        tables::check_reference(&name)?;
         results::refuse_change(&self.table.dataset())?;
         self.new_options()?;
         if !self.schema_updates.is_empty()
@@ -213,8 +221,8 @@ impl<'a> Destination<'a> {
     }
 
     fn new_options(&self) -> Result<TableOptions> {
-        let options =
-            TableOptions { arrangement: self.arrangement.clone(), ..TableOptions::default() };
+        let (arrangement, expires) = (self.arrangement.clone(), self.expires);
+        let options = TableOptions { arrangement, expires, ..TableOptions::default() };
         let Some(properties) = self.properties else { return Ok(options) };
         Ok(TableOptions {
             description: checks::description(properties.description.as_deref())?,
@@ -233,6 +241,7 @@ impl<'a> Destination<'a> {
                 given.friendly_name.is_some() && given.friendly_name != actual.friendly_name,
             ),
             ("labels", !given.labels.is_empty() && given.labels != actual.labels),
+            ("expirationTime", given.expires.is_some() && given.expires != actual.expires),
         ];
         match differing.into_iter().find(|(_, differs)| *differs) {
             Some((name, _)) => Err(Error::invalid(format!(

@@ -2,7 +2,7 @@
 
 use std::iter::zip;
 
-use loadbay_api::{Backend, ExtractConfig, ExtractStatistics, Job, Progress, StorageUri};
+use loadbay_api::{Backend, ExtractConfig, ExtractStatistics, Job, Progress, Rows, StorageUri};
 use loadbay_load::extract::{Extract, Output, Shards};
 use loadbay_schema::{Error, Result};
 use loadbay_store::Upload;
@@ -32,9 +32,36 @@ pub(crate) fn run(
     }
     let mut run = Run::start(warehouse, job, true)?;
     accepted(&run.job);
-    let objects = Objects { warehouse, uris, uploads: Vec::new() };
-    let result = objects.fill(&mut run, config, table.num_bytes.unwrap_or(0), progress);
+    let result = attempt(warehouse, &mut run, config, uris, table.num_bytes.unwrap_or(0), progress);
     Ok(run.finish(result))
+}
+
+fn attempt(
+    warehouse: &Warehouse,
+    run: &mut Run,
+    config: &ExtractConfig,
+    uris: Vec<StorageUri>,
+    bytes: u64,
+    progress: &Progress,
+) -> Result<()> {
+    if uris[0].wildcard()?.is_none() && bytes > MAX_FILE_BYTES {
+        return Err(Error::invalid(format!(
+            "Table {} too large to be exported to a single file. Specify a uri including a * to shard export.",
+            uris[0]
+        )));
+    }
+    let patterns = uris.len();
+    let objects = Objects::new(warehouse, uris, true)?;
+    run.wait_for_turn(bytes)?;
+    let rows = warehouse.list_rows(&config.source_table, 0, u64::MAX)?;
+    progress.start(Some(bytes));
+    let files = objects.fill(run, &Extract::plan(config, &rows.schema)?, rows, progress)?;
+    let counts = (0..patterns).map(|uri| (files - uri).div_ceil(patterns) as u64);
+    run.job.statistics.extract = Some(ExtractStatistics {
+        destination_uri_file_counts: counts.collect(),
+        input_bytes: progress.done_bytes(),
+    });
+    Ok(())
 }
 
 fn destinations(config: &ExtractConfig) -> Result<Vec<StorageUri>> {
@@ -60,56 +87,55 @@ fn destinations(config: &ExtractConfig) -> Result<Vec<StorageUri>> {
 }
 
 /// The files of an extract, which the URIs take in turn. None is an object until all are whole.
-struct Objects<'a> {
+pub(crate) struct Objects<'a> {
     warehouse: &'a Warehouse,
     uris: Vec<StorageUri>,
+    may_replace: bool,
     uploads: Vec<Upload>,
 }
 
-impl Objects<'_> {
-    fn fill(
+impl<'a> Objects<'a> {
+    /// Fails if the first file of any URI could not be stored.
+    pub(crate) fn new(
+        warehouse: &'a Warehouse,
+        uris: Vec<StorageUri>,
+        may_replace: bool,
+    ) -> Result<Self> {
+        let objects = Self { warehouse, uris, may_replace, uploads: Vec::new() };
+        (0..objects.uris.len())
+            .try_for_each(|file| warehouse.check_object(&objects.object(file)))?;
+        Ok(objects)
+    }
+
+    /// Returns how many objects it has made.
+    pub(crate) fn fill(
         mut self,
-        run: &mut Run,
-        config: &ExtractConfig,
-        bytes: u64,
+        run: &Run,
+        extract: &Extract,
+        rows: Rows,
         progress: &Progress,
-    ) -> Result<()> {
-        let (warehouse, patterns) = (self.warehouse, self.uris.len());
+    ) -> Result<usize> {
         let shards = match self.uris[0].wildcard()? {
-            Some(_) => Shards { min_files: patterns, max_bytes: MAX_FILE_BYTES },
-            None if bytes <= MAX_FILE_BYTES => Shards::ONE_FILE,
-            None => {
-                return Err(Error::invalid(format!(
-                    "Table {} too large to be exported to a single file. Specify a uri including a * to shard export.",
-                    self.uris[0]
-                )));
-            }
+            Some(_) => Shards { min_files: self.uris.len(), max_bytes: MAX_FILE_BYTES },
+            None => Shards::ONE_FILE,
         };
-        (0..patterns).try_for_each(|file| warehouse.check_object(&self.object(file)))?;
-        run.wait_for_turn(bytes)?;
-        let rows = warehouse.list_rows(&config.source_table, 0, u64::MAX)?;
-        let extract = Extract::plan(config, &rows.schema)?;
-        progress.start(Some(bytes));
         let (written, watched) =
             run.watch(progress, || extract.run(rows, shards, &mut self, progress));
         watched.and(written).and_then(|()| run.check())?;
 
         let files = self.uploads.len();
         for (file, upload) in zip(0.., std::mem::take(&mut self.uploads)) {
-            warehouse.finish_object(&self.object(file), upload)?;
+            self.warehouse.finish_object(&self.object(file), upload)?;
         }
-        let counts = (0..patterns).map(|uri| (files - uri).div_ceil(patterns) as u64);
-        run.job.statistics.extract = Some(ExtractStatistics {
-            destination_uri_file_counts: counts.collect(),
-            input_bytes: progress.done_bytes(),
-        });
-        Ok(())
+        Ok(files)
     }
 
     fn object(&self, file: usize) -> NewObject {
         let (pattern, number) = (&self.uris[file % self.uris.len()], file / self.uris.len());
         let name = pattern.object.replacen('*', &format!("{number:012}"), 1);
-        NewObject::from(&StorageUri::new(&pattern.bucket, name))
+        let mut object = NewObject::from(&StorageUri::new(&pattern.bucket, name));
+        object.preconditions.generation_match = (!self.may_replace).then_some(0);
+        object
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use loadbay_api::{Job, LoadConfig, Progress, StorageUri, WriteDisposition};
+use loadbay_api::{Job, LoadConfig, LoadStatistics, Progress, StorageUri, WriteDisposition};
 use loadbay_load::{LoadPlan, Source};
 use loadbay_schema::{Error, Result};
 use loadbay_store::Catalog;
@@ -26,15 +26,26 @@ pub(crate) struct Request<'a> {
 impl<'a> Request<'a> {
     pub(crate) fn check(
         warehouse: &'a Warehouse,
+        job: Job,
+        config: &'a LoadConfig,
+        local: Vec<Source>,
+    ) -> Result<Self> {
+        Self::check_adjusted(warehouse, job, config, local, |_| {})
+    }
+
+    /// `adjust` says of the destination what `config` cannot.
+    pub(crate) fn check_adjusted(
+        warehouse: &'a Warehouse,
         mut job: Job,
         config: &'a LoadConfig,
         local: Vec<Source>,
+        adjust: impl FnOnce(&mut Destination),
     ) -> Result<Self> {
         let uris = sources::parse(&config.source_uris)?;
         if uris.is_empty() && local.is_empty() {
             return Err(Error::invalid("Load configuration must specify at least one source URI"));
         }
-        let destination = Destination {
+        let mut destination = Destination {
             schema_updates: &config.schema_update_options,
             properties: config.destination_table_properties.as_ref(),
             creates_dataset: config.loadbay.create_dataset == Some(true),
@@ -45,6 +56,7 @@ impl<'a> Request<'a> {
                 Some(config.write_disposition.unwrap_or_default()),
             )
         };
+        adjust(&mut destination);
         let table = destination.settle(warehouse, &mut job)?;
         let columns = table.map(|table| table.schema).filter(|schema| !schema.fields.is_empty());
         let mut effective =
@@ -83,6 +95,21 @@ impl<'a> Request<'a> {
         Ok(run.finish(result))
     }
 
+    /// Loads as the statement of a query job.
+    pub(crate) fn run_in(mut self, run: &mut Run) -> Result<()> {
+        if !jobs::is_dry_run(&run.job) {
+            return self.attempt(run, None, &Progress::default());
+        }
+        let sources = run.work.read(|catalog| self.find_sources(catalog))?;
+        let statistics = LoadStatistics {
+            input_files: sources.len() as u64,
+            input_file_bytes: sources.iter().filter_map(Source::size).sum(),
+            ..LoadStatistics::default()
+        };
+        record(&mut run.job, statistics);
+        Ok(())
+    }
+
     fn attempt(
         &mut self,
         run: &mut Run,
@@ -112,7 +139,7 @@ impl<'a> Request<'a> {
                 return Err(Error::cancelled());
             }
             let mut table = self.destination.prepare(commit, job, &loaded.schema)?;
-            job.statistics.load = Some(loaded.statistics);
+            record(job, loaded.statistics);
             commit.append(&mut table, &loaded.schema, &loaded.files)
         })
     }
@@ -130,5 +157,12 @@ impl<'a> Request<'a> {
             notices.extend(locations::transfer_notice(name, &catalog.bucket(name)?.location, here));
         }
         Ok(notices)
+    }
+}
+
+fn record(job: &mut Job, statistics: LoadStatistics) {
+    match &mut job.statistics.query {
+        Some(query) => query.load_query_statistics = Some(statistics),
+        None => job.statistics.load = Some(statistics),
     }
 }

@@ -44,10 +44,13 @@ pub(crate) fn require_stored(table: &loadbay_store::Table) -> Result<()> {
         TableOptions { external: Some(_), .. } => "EXTERNAL",
         _ => return Ok(()),
     };
-    Err(Error::invalid(format!(
-        "{} is not allowed for this operation because it currently has type {kind}.",
-        table.reference
-    )))
+    Err(wrong_kind(&table.reference, kind))
+}
+
+pub(crate) fn wrong_kind(name: &TableRef, kind: &str) -> Error {
+    Error::invalid(format!(
+        "{name} is not allowed for this operation because it currently has type {kind}."
+    ))
 }
 
 pub(crate) fn get(catalog: &Catalog, reference: &TableRef) -> Result<Table> {

@@ -2,7 +2,7 @@
 
 use std::iter::zip;
 
-use loadbay_api::{JobConfiguration, JobReference, QueryConfig, Table, ViewDefinition};
+use loadbay_api::{Table, ViewDefinition};
 use loadbay_schema::{Arrangement, Error, Field, Result, Schema, names};
 use loadbay_store::View;
 
@@ -32,24 +32,14 @@ pub(crate) fn define(warehouse: &Warehouse, table: &mut Table) -> Result<()> {
 
 /// A dry run sees what any reader will: no default dataset, parameter or temporary table.
 fn columns(warehouse: &Warehouse, table: &Table, view: &ViewDefinition) -> Result<Schema> {
-    if view.query.trim_start().chars().count() > MAX_QUERY_CHARS {
+    if view.query.chars().count() > MAX_QUERY_CHARS {
         return Err(Error::invalid(format!(
             "The view's query is too long. The maximum length is {MAX_QUERY_CHARS} characters."
         )));
     }
     let name = &table.table_reference;
-    let location = warehouse.store.read(|catalog| catalog.dataset(&name.dataset()))?.location;
-    let job =
-        JobReference { location: Some(location), ..JobReference::in_project(&name.project_id) };
-    let query = QueryConfig {
-        query: view.query.clone(),
-        use_legacy_sql: view.use_legacy_sql,
-        ..QueryConfig::default()
-    };
-    let dry_run = JobConfiguration { dry_run: Some(true), ..query.into() };
-    let found = warehouse.run_job(&job, &dry_run, None, &mut |_| {})?.statistics.query;
-    let found = found.filter(|it| it.statement_type == "SELECT");
-    let found = found.ok_or_else(|| Error::invalid_query("A view must be a single query"))?;
+    loadbay_syntax::parse_query(&view.query)?;
+    let found = warehouse.dry_run(&name.dataset(), &view.query)?;
     if found.referenced_tables.contains(name) {
         return Err(Error::invalid_query(format!("View {name} would refer to itself")));
     }

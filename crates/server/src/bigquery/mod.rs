@@ -26,8 +26,11 @@ pub(crate) fn routes() -> Router<App> {
     let in_dataset = Router::new()
         .route("/", dataset.delete(datasets::delete))
         .route("/models", get(datasets::list_models))
-        .route("/routines", get(routines::list))
-        .route("/routines/{routineId}", get(routines::get).delete(routines::delete))
+        .route("/routines", get(routines::list).post(routines::insert))
+        .route(
+            "/routines/{routineId}",
+            get(routines::get).put(routines::update).delete(routines::delete),
+        )
         .route("/tables", get(tables::list).post(tables::insert))
         .route("/tables/{tableId}", table.delete(tables::delete))
         .route("/tables/{tableId}/data", get(tabledata::list))

@@ -137,6 +137,13 @@ impl<S: Sync> FromRequestParts<S> for Change {
 }
 
 impl Change {
+    pub(super) fn check_etag(&self, old: &impl Resource) -> Result<()> {
+        if self.if_match.as_ref().is_some_and(|etag| *etag != old.etag()) {
+            return Err(Error::new(Reason::ConditionNotMet, "Precondition check failed."));
+        }
+        Ok(())
+    }
+
     /// What `body` makes of `old`. A PUT keeps nothing of it but its `reference`.
     pub(super) fn apply<T: Resource + DeserializeOwned>(
         &self,
@@ -144,9 +151,7 @@ impl Change {
         reference: &str,
         body: Members,
     ) -> Result<T> {
-        if self.if_match.as_ref().is_some_and(|etag| *etag != old.etag()) {
-            return Err(Error::new(Reason::ConditionNotMet, "Precondition check failed."));
-        }
+        self.check_etag(old)?;
         let mut members: Members = serde_json::from_value(json!(old)).map_err(Error::internal)?;
         members.retain(|name, _| !self.replaces || name == reference);
         merge(&mut members, body);

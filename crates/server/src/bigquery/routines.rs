@@ -1,13 +1,15 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-use loadbay_api::{Backend, RoutineRef};
+use loadbay_api::{Backend, Routine, RoutineRef};
 use loadbay_schema::{DatasetRef, Error};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::resource::{self, Resource};
+use super::request::Members;
+use super::resource::{self, Change, Resource};
 use crate::app::App;
 use crate::auth::{Caller, Role};
+use crate::body::JsonBody;
 use crate::error::ApiResult;
 use crate::extract::{Origin, Params, Path};
 
@@ -39,6 +41,35 @@ pub(super) async fn get(
 ) -> ApiResult<Json<Value>> {
     caller.require(Role::DataViewer)?;
     Ok(Json(app.call(move |warehouse| warehouse.get_routine(&name)).await?.to_json(&origin)))
+}
+
+pub(super) async fn insert(
+    State(app): State<App>,
+    caller: Caller,
+    origin: Origin,
+    Path(dataset): Path<DatasetRef>,
+    JsonBody(body): JsonBody<Members>,
+) -> ApiResult<Json<Value>> {
+    caller.require(Role::DataEditor)?;
+    let routine: Routine = resource::read(body, &dataset.project_id)?;
+    resource::check_same(&routine.routine_reference.dataset(), &dataset)?;
+    Ok(Json(app.call(move |warehouse| warehouse.insert_routine(&routine)).await?.to_json(&origin)))
+}
+
+pub(super) async fn update(
+    State(app): State<App>,
+    caller: Caller,
+    origin: Origin,
+    change: Change,
+    Path(name): Path<RoutineRef>,
+    JsonBody(mut body): JsonBody<Members>,
+) -> ApiResult<Json<Value>> {
+    caller.require(Role::DataEditor)?;
+    body.entry("routineReference").or_insert_with(|| json!(name));
+    let routine: Routine = resource::read(body, &name.project_id)?;
+    resource::check_same(&routine.routine_reference, &name)?;
+    let updated = app.call(move |it| it.update_routine(&routine, |old| change.check_etag(old)));
+    Ok(Json(updated.await?.to_json(&origin)))
 }
 
 pub(super) async fn delete(

@@ -7,6 +7,10 @@
 //!
 //! A handler runs in a dry run too. There its queries give no rows, and its commit is rolled back.
 
+mod definition;
+mod export_data;
+pub(crate) mod literals;
+mod load_data;
 mod names;
 mod relations;
 pub(crate) mod script;
@@ -37,11 +41,11 @@ pub(crate) fn execute(step: &mut Step, statement: &Statement) -> Result<()> {
 
         StatementKind::Transaction(_) => refuse(),
 
-        StatementKind::Definition(_) => refuse(),
+        StatementKind::Definition(definition) => definition::execute(step, definition),
 
-        StatementKind::LoadData(_) => refuse(),
+        StatementKind::LoadData(load) => load_data::execute(step, load),
 
-        StatementKind::ExportData(_) => refuse(),
+        StatementKind::ExportData(export) => export_data::execute(step, export, statement.at),
 
         StatementKind::Script(_) => refuse(),
     }

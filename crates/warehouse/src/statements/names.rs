@@ -58,6 +58,12 @@ impl Session<'_> {
     }
 
     fn permanent_table(&self, path: &[&str], within: Option<&DatasetRef>) -> Result<TableRef> {
+        // LOAD DATA can name a table after its file. A project's domain ends in a colon.
+        let has_dots = path.len() > 3 && !self.warehouse.exact && !path.concat().contains(':');
+        if has_dots {
+            names::check_table(&path[2..].concat()).map_err(in_query)?;
+            return Ok(self.dataset(&path[..2], within)?.table(path[2..].join(".")));
+        }
         let (dataset, name) = self.qualify("Table", path, within)?;
         if name.contains('$') {
             return Err(in_query(Error::unsupported("A partition decorator in a query")));

@@ -36,7 +36,7 @@ impl<'a> Relations<'a> {
     }
 
     /// A table as the statement sees it, with its files.
-    fn find(&self, name: &TableRef) -> Result<(Table, Vec<TableFile>)> {
+    pub(super) fn find(&self, name: &TableRef) -> Result<(Table, Vec<TableFile>)> {
         self.session.require_in(&name.dataset(), loadbay_api::Role::DataViewer)?;
         let warehouse = self.session.warehouse;
         results::table_with_files(warehouse, self.work, name).map_err(|mut error| {
@@ -50,7 +50,7 @@ impl<'a> Relations<'a> {
         })
     }
 
-    fn note(&self, table: &Table) -> Result<()> {
+    pub(super) fn note(&self, table: &Table) -> Result<()> {
         let (name, location) = (&table.reference, &mut *self.location.borrow_mut());
         enter_location(self.session.warehouse, location, &name.dataset(), &table.location)?;
         let mut seen = self.seen.borrow_mut();
