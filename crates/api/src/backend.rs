@@ -9,12 +9,13 @@ use crate::{
     QueryConfig, StorageUri, Table, TablePatch,
 };
 
-/// Data on the caller's machine. It travels beside a job's description, so that a description
-/// can never name a local path.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// Data that the caller reads. It travels beside a job's description, so that a description
+/// can never name a local path or a URL.
+#[derive(Clone)]
 pub enum LocalSource {
     File(PathBuf),
     Stdin,
+    Stream(crate::Stream),
 }
 
 /// A stream of rows. Dropping it stops the work behind it.

@@ -19,6 +19,7 @@ mod query;
 mod routine;
 mod script;
 mod storage;
+mod stream;
 mod table;
 mod uri;
 
@@ -49,6 +50,7 @@ pub use script::{EvaluationKind, ScriptStatistics, StackFrame, TEMPORARY_PREFIX,
 pub use storage::{
     Bucket, BucketAttributes, Object, ObjectAttributes, ObjectListing, StorageClass, Version,
 };
+pub use stream::Stream;
 pub use table::{Table, TablePatch, ViewDefinition};
 pub use uri::StorageUri;
 

@@ -75,7 +75,8 @@ pub struct Object {
     pub metageneration: i64,
     /// Base64 of its big-endian bytes.
     pub crc32c: String,
-    /// Base64.
+    /// Base64. At Google, a composed object has none.
+    #[serde(default)]
     pub md5_hash: String,
     #[serde_as(as = "DisplayFromStr")]
     pub time_created: Timestamp,

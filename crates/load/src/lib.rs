@@ -10,6 +10,7 @@ mod external;
 pub mod extract;
 mod format;
 mod hive;
+pub mod in_place;
 mod json;
 mod limits;
 mod members;

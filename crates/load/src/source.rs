@@ -4,10 +4,10 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use loadbay_api::LocalSource;
+use loadbay_api::{LocalSource, Stream};
 use loadbay_csv::{Encoding, Input};
 use loadbay_schema::{Error, Result};
 use same_file::Handle;
@@ -22,11 +22,7 @@ pub struct Source {
 enum Origin {
     File(PathBuf),
     Stdin,
-    /// The first opening takes the reader.
-    Stream {
-        reader: Mutex<Option<Box<dyn Read + Send>>>,
-        size: u64,
-    },
+    Stream(Stream),
 }
 
 impl Source {
@@ -46,8 +42,7 @@ impl Source {
 
     /// The `size` bytes that `reader` gives, such as an object's. It serves one run.
     pub fn stream(name: impl Into<String>, size: u64, reader: Box<dyn Read + Send>) -> Self {
-        let origin = Origin::Stream { reader: Mutex::new(Some(reader)), size };
-        Self { name: Some(name.into()), origin }
+        Self::from(&LocalSource::Stream(Stream::new(name, Some(size), reader)))
     }
 
     /// Absent unless it is a file, which can be read any number of times.
@@ -65,7 +60,7 @@ impl Source {
         match &self.origin {
             Origin::File(path) => path.metadata().ok().filter(Metadata::is_file).map(|it| it.len()),
             Origin::Stdin => None,
-            Origin::Stream { size, .. } => Some(*size),
+            Origin::Stream(stream) => stream.size,
         }
     }
 
@@ -76,7 +71,7 @@ impl Source {
         let own = match &self.origin {
             Origin::File(own) => open(own),
             Origin::Stdin => Handle::stdin().ok(),
-            Origin::Stream { .. } => None,
+            Origin::Stream(_) => None,
         };
         own.is_some() && own == open(path)
     }
@@ -87,6 +82,9 @@ impl From<&LocalSource> for Source {
         match source {
             LocalSource::File(path) => Self::file(path.to_string_lossy(), path.clone()),
             LocalSource::Stdin => Self::stdin(),
+            LocalSource::Stream(stream) => {
+                Self { name: Some(stream.name.clone()), origin: Origin::Stream(stream.clone()) }
+            }
         }
     }
 }
@@ -182,10 +180,7 @@ impl<'a> Sources<'a> {
         }
         let stream: Box<dyn Read + Send> = match &self.list[index].origin {
             Origin::Stdin => Box::new(io::stdin()),
-            Origin::Stream { reader, .. } => {
-                let reader = reader.lock().unwrap_or_else(PoisonError::into_inner).take();
-                reader.ok_or_else(|| io::Error::other("the stream has been read already"))?
-            }
+            Origin::Stream(stream) => stream.take()?,
             Origin::File(path) => {
                 let file = File::open(path)?;
                 if file.metadata()?.is_file() {

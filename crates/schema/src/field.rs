@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize, Serializer};
 use serde_with::DisplayFromStr;
 
@@ -64,6 +66,29 @@ impl Schema {
     /// Finds a column, ignoring case. To look up many, build a map keyed by [`names::fold`].
     pub fn position(&self, name: &str) -> Option<usize> {
         self.fields.iter().position(|field| names::folded(&field.name).eq(names::folded(name)))
+    }
+
+    /// Gives each field that states no parameters those of its column, so that a load of a plain
+    /// STRING into a STRING(5) checks each value's length. Members take the table's spelling.
+    pub fn inherit_parameters(&mut self, table: &Self) {
+        inherit(&mut self.fields, &table.fields, false);
+    }
+}
+
+fn inherit(fields: &mut [Field], columns: &[Field], are_members: bool) {
+    let columns: HashMap<_, _> = columns.iter().map(|it| (names::fold(&it.name), it)).collect();
+    for field in fields {
+        let column = columns.get(&names::fold(&field.name));
+        let Some(column) = column.filter(|column| column.ty == field.ty) else { continue };
+        field.max_length = field.max_length.or(column.max_length);
+        field.rounding_mode = field.rounding_mode.or(column.rounding_mode);
+        if (field.precision, field.scale) == (None, None) {
+            (field.precision, field.scale) = (column.precision, column.scale);
+        }
+        if are_members {
+            field.name.clone_from(&column.name);
+        }
+        inherit(&mut field.fields, &column.fields, true);
     }
 }
 

@@ -64,7 +64,7 @@ impl<'a> Request<'a> {
         if let (Some(schema), Some(columns)) = (&mut effective.schema, &columns)
             && destination.write != WriteDisposition::WriteTruncate
         {
-            schema_change::inherit_parameters(schema, columns);
+            schema.inherit_parameters(columns);
         }
         let plan = LoadPlan::new(&effective, columns.as_ref(), warehouse.exact)?;
         Ok(Self { warehouse, job, config, destination, uris, local, plan })

@@ -138,29 +138,6 @@ impl Level<'_> {
     }
 }
 
-/// Gives each field that states no parameters those of its column, so that a load of a plain
-/// STRING into a STRING(5) checks each value's length. Members take the table's spelling.
-pub(crate) fn inherit_parameters(schema: &mut Schema, table: &Schema) {
-    inherit(&mut schema.fields, &table.fields, false);
-}
-
-fn inherit(fields: &mut [Field], columns: &[Field], are_members: bool) {
-    let columns = by_name(columns);
-    for field in fields {
-        let column = columns.get(&names::fold(&field.name));
-        let Some(column) = column.filter(|column| column.ty == field.ty) else { continue };
-        field.max_length = field.max_length.or(column.max_length);
-        field.rounding_mode = field.rounding_mode.or(column.rounding_mode);
-        if (field.precision, field.scale) == (None, None) {
-            (field.precision, field.scale) = (column.precision, column.scale);
-        }
-        if are_members {
-            field.name.clone_from(&column.name);
-        }
-        inherit(&mut field.fields, &column.fields, true);
-    }
-}
-
 pub(crate) fn by_name(fields: &[Field]) -> HashMap<String, &Field> {
     fields.iter().map(|field| (names::fold(&field.name), field)).collect()
 }

@@ -102,7 +102,7 @@ impl Sources {
     fn add(&mut self, item: &str) -> Outcome {
         match item {
             "" => Err(Failure::usage("The list of sources has an empty entry")),
-            "-" if self.local.contains(&LocalSource::Stdin) => {
+            "-" if self.local.iter().any(|it| matches!(it, LocalSource::Stdin)) => {
                 Err(Failure::usage("Standard input can be read only once"))
             }
             "-" if io::stdin().is_terminal() => {

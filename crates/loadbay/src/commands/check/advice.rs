@@ -23,7 +23,7 @@ impl Operands {
         let argument = if argument == "-" { "FILE".into() } else { argument.to_string_lossy() };
         let local = sources.local.iter().map(|source| match source {
             LocalSource::File(path) => operand(&path.to_string_lossy()),
-            LocalSource::Stdin => "FILE".into(),
+            LocalSource::Stdin | LocalSource::Stream(_) => "FILE".into(),
         });
         let objects = (!sources.uris.is_empty()).then(|| operand(&argument));
         let loads = Vec::from_iter(local.chain(objects));

@@ -47,6 +47,7 @@ impl FormatFlags {
 
         let paths = local.iter().filter_map(|source| match source {
             LocalSource::File(path) => Some(path.to_string_lossy()),
+            LocalSource::Stream(stream) => Some(stream.name.as_str().into()),
             LocalSource::Stdin => None,
         });
         let names = config.source_uris.iter().map(Into::into).chain(paths);
