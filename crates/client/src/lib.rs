@@ -1,1 +1,20 @@
-//! The remote back end: BigQuery and compatible servers.
+//! The remote back end: BigQuery, Cloud Storage and compatible servers, and sources in other
+//! stores. It knows nothing of the warehouse or the server.
+//!
+//! Every call blocks. Nothing here runs until a [`Network`] is made.
+
+mod backend;
+mod client;
+mod credentials;
+mod jobs;
+mod lenient;
+mod load;
+mod query;
+mod rows;
+mod storage;
+mod transport;
+
+pub use client::{Api, Client, ClientSettings};
+pub use credentials::{CredentialSettings, Login};
+pub use storage::{SourceSettings, is_url, open_url, without_secrets};
+pub use transport::{Event, Network, NetworkSettings};

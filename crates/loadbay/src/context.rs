@@ -8,6 +8,7 @@ use loadbay_warehouse::{Settings, Warehouse};
 
 use crate::failure::{Failure, Outcome};
 use crate::output::Format;
+use crate::remote::Remote;
 
 pub(crate) const DEFAULT_PROJECT: &str = "local";
 
@@ -18,7 +19,9 @@ pub(crate) struct Context<'a> {
     pub(crate) backend: LazyCell<Result<Box<dyn Backend>>, Box<Open<'a>>>,
     /// The data folder itself, for serving it.
     pub(crate) open_folder: &'a dyn Fn(Settings) -> Result<Warehouse>,
+    pub(crate) remote: &'a Remote,
     pub(crate) project_id: String,
+    pub(crate) job_id: Option<String>,
     pub(crate) format: Format,
 }
 
@@ -82,6 +85,12 @@ impl Context<'_> {
     pub(crate) fn routine(&self, name: &str) -> Outcome<RoutineRef> {
         let name = self.table(name)?;
         Ok(RoutineRef::new(name.dataset(), name.table_id))
+    }
+
+    /// The name of the job that the command starts.
+    pub(crate) fn new_job(&self, location: Option<String>) -> JobReference {
+        let job_id = self.job_id.clone().unwrap_or_default();
+        JobReference { project_id: self.project_id.clone(), job_id, location }
     }
 
     /// Reads `[PROJECT:][LOCATION.]JOB_ID`.

@@ -5,6 +5,7 @@ mod commands;
 mod context;
 mod failure;
 mod output;
+mod remote;
 mod terminal;
 
 use std::cell::LazyCell;
@@ -15,9 +16,11 @@ use loadbay_api::Backend;
 use loadbay_schema::{Error, Result};
 use loadbay_warehouse::{Settings, Warehouse};
 
-use crate::args::Cli;
+use crate::args::{Cli, refuse_flags};
+use crate::commands::Command;
 use crate::context::Context;
 use crate::failure::Outcome;
+use crate::remote::Remote;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -29,7 +32,13 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(Cli { command, data_dir, project_id, format }: Cli) -> Outcome {
+fn run(cli: Cli) -> Outcome {
+    let Cli { command, data_dir, project_id, format, job_id, quiet, verbose, remote } = cli;
+    terminal::set_verbosity(quiet, verbose);
+    let runs_job = matches!(command, Command::Load(_) | Command::Extract(_) | Command::Query(_));
+    refuse_flags("this command", &[("--job_id", job_id.is_some() && !runs_job)])?;
+    let needs_project = !matches!(command, Command::Storage(_));
+    let remote = &Remote::new(remote, &command, &project_id)?;
     let exact = command.is_exact();
     let open_folder = &|settings| {
         let data_dir = data_dir
@@ -43,12 +52,19 @@ fn run(Cli { command, data_dir, project_id, format }: Cli) -> Outcome {
         Warehouse::open_with(&data_dir, settings)
     };
     let open = move || -> Result<Box<dyn Backend>> {
+        if let Some(client) = remote.server()? {
+            // Public objects can be read without any.
+            needs_project.then(|| remote.check_credentials(&client)).transpose()?;
+            return Ok(Box::new(client));
+        }
         Ok(Box::new(open_folder(Settings { exact, ..Settings::default() })?))
     };
     command.run(&Context {
         backend: LazyCell::new(Box::new(open)),
         open_folder,
+        remote,
         project_id,
+        job_id,
         format,
     })
 }

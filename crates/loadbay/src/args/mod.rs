@@ -5,6 +5,7 @@ mod external;
 mod partitioning;
 mod path;
 mod read_flags;
+mod remote;
 mod schema;
 mod sources;
 mod spelling;
@@ -15,13 +16,14 @@ use clap::builder::BoolishValueParser;
 use clap::builder::styling::{AnsiColor, Styles};
 use clap::error::{ContextKind, ContextValue};
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
-use loadbay_schema::names::check_project;
+use loadbay_schema::names::{check_job, check_project};
 
 pub(crate) use self::dialect::DialectFlag;
 pub(crate) use self::external::{ExternalFlags, HiveFlags};
 pub(crate) use self::partitioning::PartitionFlags;
 pub(crate) use self::path::{expand_path, refuse_url};
 pub(crate) use self::read_flags::{ReadFlags, one_of};
+pub(crate) use self::remote::{Cloud, RemoteFlags};
 pub(crate) use self::schema::{SchemaTableFlags, read_schema};
 pub(crate) use self::sources::{SourceArgs, Sources};
 use crate::commands::Command;
@@ -74,6 +76,21 @@ pub(crate) struct Cli {
     /// How to print results
     #[arg(long, global = true, value_enum, default_value_t)]
     pub(crate) format: Format,
+    /// The id for a load, an extract or a query; running the command again then repeats nothing
+    #[arg(long, global = true, value_name = "ID", value_parser = job_id)]
+    pub(crate) job_id: Option<String>,
+    /// Print only results, warnings and errors
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    pub(crate) quiet: bool,
+    /// Also print each request to a server
+    #[arg(short, long, global = true)]
+    pub(crate) verbose: bool,
+    #[command(flatten)]
+    pub(crate) remote: RemoteFlags,
+}
+
+fn job_id(text: &str) -> Result<String, String> {
+    check_job(text).map(|()| text.into()).map_err(|error| escape(&error.message).into_owned())
 }
 
 fn project_id(text: &str) -> Result<String, String> {

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use loadbay_api::{LocalSource, Object, StorageUri};
+use loadbay_client::{Client, is_url, without_secrets};
 use loadbay_load::Source;
 use loadbay_schema::{Error, Schema};
 
@@ -17,7 +18,8 @@ const SEVERAL_SOURCES: &str =
 
 #[derive(clap::Args)]
 pub(crate) struct SourceArgs {
-    /// Paths, quoted globs, gs:// URIs or - for standard input, joined by commas; gzip is unpacked
+    /// Paths, quoted globs, gs://, s3://, az:// or https:// URIs, or - for standard input, joined
+    /// by commas; gzip is unpacked
     pub(crate) source: OsString,
     /// The columns: name:TYPE,..., a JSON schema file, or a CSV table of K/F/U codes
     #[arg(value_name = "SCHEMA", conflicts_with = "schema")]
@@ -33,9 +35,10 @@ pub(crate) struct SourceArgs {
 }
 
 impl SourceArgs {
-    pub(crate) fn resolve(&self) -> Outcome<(Sources, Option<Schema>)> {
+    pub(crate) fn resolve(&self, context: &Context) -> Outcome<(Sources, Option<Schema>)> {
         if let Some(surplus) = self.surplus.first() {
-            let message = format!("Unexpected argument `{}`", surplus.display());
+            let surplus = without_secrets(&surplus.to_string_lossy());
+            let message = format!("Unexpected argument `{surplus}`");
             return Err(Failure::usage(message).hint(SEVERAL_SOURCES));
         }
         let argument = self.columns.as_ref().or(self.schema.as_ref());
@@ -50,7 +53,7 @@ impl SourceArgs {
             }
             schema => schema?,
         };
-        Ok((Sources::resolve(&self.source)?, schema))
+        Ok((Sources::resolve(&self.source, context)?, schema))
     }
 }
 
@@ -61,13 +64,15 @@ pub(crate) struct Sources {
 }
 
 impl Sources {
-    fn resolve(argument: &OsStr) -> Outcome<Self> {
+    fn resolve(argument: &OsStr, context: &Context) -> Outcome<Self> {
         let mut sources = Self::default();
         match argument.to_str() {
-            // An object's name may hold commas, so only the next `gs://` ends it.
-            Some(list) if list.starts_with(StorageUri::SCHEME) => {
-                let paths = list[StorageUri::SCHEME.len()..].split(",gs://");
-                sources.uris = paths.map(|path| format!("{}{path}", StorageUri::SCHEME)).collect();
+            Some(list) if list.starts_with(StorageUri::SCHEME) => sources.uris = split_uris(list),
+            Some(list) if is_url(list) => {
+                for url in split_uris(list) {
+                    let streams = context.remote.open_url(&url)?;
+                    sources.local.extend(streams.into_iter().map(LocalSource::Stream));
+                }
             }
             Some(list) if list == "-" || !Path::new(list).exists() => {
                 list.split(',').try_for_each(|item| sources.add(item))?;
@@ -77,8 +82,22 @@ impl Sources {
         Ok(sources)
     }
 
+    /// Takes the objects of `server` as data that the command reads itself.
+    pub(crate) fn read_from(&mut self, server: &Client) -> Outcome {
+        for uri in std::mem::take(&mut self.uris) {
+            let streams = server.open_objects(&uri.parse()?)?;
+            self.local.extend(streams.into_iter().map(LocalSource::Stream));
+        }
+        Ok(())
+    }
+
     /// For commands that read the sources themselves.
-    pub(crate) fn open(self, context: &Context) -> Outcome<Vec<Source>> {
+    pub(crate) fn open(mut self, context: &Context) -> Outcome<Vec<Source>> {
+        if !self.uris.is_empty()
+            && let Some(server) = context.remote.server()?
+        {
+            self.read_from(&server)?;
+        }
         let mut sources = Vec::from_iter(self.local.iter().map(Source::from));
         for text in &self.uris {
             let (backend, uri) = (context.backend()?, text.parse::<StorageUri>()?);
@@ -113,9 +132,12 @@ impl Sources {
                 self.local.push(LocalSource::Stdin);
                 Ok(())
             }
-            _ if item.starts_with(StorageUri::SCHEME) => Err(Failure::usage(Error::unsupported(
-                "Mixing local files and gs:// URIs in a load",
-            ))),
+            _ if let Some((scheme, _)) = item.split_once("://")
+                && (item.starts_with(StorageUri::SCHEME) || is_url(item)) =>
+            {
+                let mixing = format_args!("Mixing local files and {scheme}:// URIs in a load");
+                Err(Failure::usage(Error::unsupported(mixing)))
+            }
             _ => self.add_files(item.as_ref()),
         }
     }
@@ -131,4 +153,10 @@ impl Sources {
         self.local.extend(paths.into_iter().map(LocalSource::File));
         Ok(())
     }
+}
+
+/// A URI may hold commas, so only the next of its scheme ends it.
+fn split_uris(list: &str) -> Vec<String> {
+    let (scheme, rest) = list.split_once("://").unwrap_or_default();
+    rest.split(&format!(",{scheme}://")).map(|path| format!("{scheme}://{path}")).collect()
 }

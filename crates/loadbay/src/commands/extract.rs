@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use loadbay_api::{Compression, DestinationFormat, ExtractConfig, JobReference, StorageUri};
+use loadbay_api::{Compression, DestinationFormat, ExtractConfig, StorageUri};
 use loadbay_load::SourceFormat;
 use loadbay_load::extract::{self, Output, Shards};
 use loadbay_schema::{Error, Result};
@@ -75,8 +75,7 @@ impl Extract {
 
     fn run_job(&self, context: &Context, mut config: ExtractConfig) -> Outcome {
         config.destination_uris = self.destination.split(',').map(String::from).collect();
-        let (location, project) = (self.location.clone(), &context.project_id);
-        let reference = JobReference { location, ..JobReference::in_project(project) };
+        let reference = context.new_job(self.location.clone());
         let job = with_progress("Extracting", |progress| {
             context.backend()?.extract(&reference, &config, progress)
         })?;
@@ -93,7 +92,11 @@ impl Extract {
         let is_pattern = self.destination.contains('*');
         refuse_flags(
             "a local file",
-            &[("--location", self.location.is_some()), ("*", is_pattern)],
+            &[
+                ("--location", self.location.is_some()),
+                ("--job_id", context.job_id.is_some()),
+                ("*", is_pattern),
+            ],
         )?;
         let backend = context.backend()?;
         let size = backend.get_table(&config.source_table)?.num_bytes;

@@ -6,6 +6,7 @@ mod clean;
 mod extract;
 mod head;
 mod load;
+mod login;
 mod ls;
 mod mk;
 mod query;
@@ -52,6 +53,8 @@ pub(crate) enum Command {
     Storage(storage::Storage),
     /// Serve BigQuery's and Cloud Storage's APIs to Google's own clients
     Serve(serve::Serve),
+    /// Sign in to Google in a browser, for `--api google`
+    Login(login::Login),
 }
 
 impl Command {
@@ -76,6 +79,7 @@ impl Command {
             Self::Cancel(command) => command.run(context),
             Self::Storage(command) => command.run(context),
             Self::Serve(command) => command.run(context),
+            Self::Login(command) => command.run(context),
         }
     }
 }

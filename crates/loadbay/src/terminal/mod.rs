@@ -7,6 +7,7 @@ mod snippet;
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use clap::builder::styling::{AnsiColor, Style};
 
@@ -14,6 +15,18 @@ pub(crate) use self::progress::with_progress;
 pub(crate) use self::snippet::{Severity, Snippet};
 
 const BOLD: Style = Style::new().bold();
+
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+static IS_VERBOSE: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn set_verbosity(is_quiet: bool, is_verbose: bool) {
+    IS_QUIET.store(is_quiet, Relaxed);
+    IS_VERBOSE.store(is_verbose, Relaxed);
+}
+
+fn is_quiet() -> bool {
+    IS_QUIET.load(Relaxed)
+}
 
 /// Spells out the characters that would move the cursor, restyle the terminal or reorder text.
 pub(crate) fn escape(text: &str) -> Cow<'_, str> {
@@ -48,7 +61,15 @@ pub(crate) fn warning(message: impl Display) {
 }
 
 pub(crate) fn note(message: impl Display) {
-    say(AnsiColor::Cyan, "note:", message);
+    if !is_quiet() {
+        say(AnsiColor::Cyan, "note:", message);
+    }
+}
+
+pub(crate) fn detail(message: impl Display) {
+    if IS_VERBOSE.load(Relaxed) {
+        say(AnsiColor::BrightBlack, "debug:", message);
+    }
 }
 
 pub(crate) fn hint(message: impl Display) {
@@ -57,7 +78,9 @@ pub(crate) fn hint(message: impl Display) {
 
 /// Reports finished work, as in `Created dataset hr`.
 pub(crate) fn done(verb: &str, what: impl Display) {
-    say(AnsiColor::Green, verb, what);
+    if !is_quiet() {
+        say(AnsiColor::Green, verb, what);
+    }
 }
 
 pub(crate) fn blank_line() {

@@ -19,7 +19,7 @@ const SPINNER: &str = "{spinner:.cyan} {msg:.cyan.bold} {elapsed:.dim}";
 /// Runs `work`, and shows how far it is if it keeps someone at a terminal waiting.
 pub(crate) fn with_progress<T>(activity: &'static str, work: impl FnOnce(&Progress) -> T) -> T {
     let progress = &Progress::default();
-    if !io::stderr().is_terminal() {
+    if !io::stderr().is_terminal() || super::is_quiet() {
         return work(progress);
     }
     thread::scope(|scope| {

@@ -72,7 +72,7 @@ fn a_source_that_cannot_be_read_creates_nothing() {
     sandbox.misused("load d.t employees.csv, a").says("empty entry");
     sandbox.misused("load d.t -,- a").says("only once");
     sandbox.misused("load d.t employees.csv,gs://files/a.csv a").says("Mixing");
-    sandbox.misused("load d.t s3://files/a.csv a").says("s3:// is not supported");
+    sandbox.misused("load d.t ftp://files/a.csv a").says("ftp:// is not supported");
     sandbox.fails("load --source_format=ORC d.t employees.csv a").says("ORC");
     assert_eq!(sandbox.json("ls"), json!([]));
 }

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use loadbay_api::LocalSource;
+use loadbay_client::without_secrets;
 use loadbay_load::check::Advice;
 
 use crate::args::Sources;
@@ -20,7 +21,11 @@ pub(super) struct Operands {
 
 impl Operands {
     pub(super) fn new(argument: &OsStr, sources: &Sources) -> Self {
-        let argument = if argument == "-" { "FILE".into() } else { argument.to_string_lossy() };
+        let argument = if argument == "-" {
+            "FILE".into()
+        } else {
+            without_secrets(&argument.to_string_lossy())
+        };
         let local = sources.local.iter().map(|source| match source {
             LocalSource::File(path) => operand(&path.to_string_lossy()),
             LocalSource::Stdin | LocalSource::Stream(_) => "FILE".into(),

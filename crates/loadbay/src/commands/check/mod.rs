@@ -40,7 +40,7 @@ impl Check {
             return Err(Failure::usage("`check` prints no CSV")
                 .hint("`--format=json` lists every finding, and `--rejects FILE` writes the bad rows as CSV"));
         }
-        let (sources, schema) = self.source.resolve()?;
+        let (sources, schema) = self.source.resolve(context)?;
         let destination_table = TableRef::parse("DATASET.TABLE", &context.project_id)?;
         let config = LoadConfig { destination_table, schema, ..self.flags.into_config() };
         let check = check::Check::plan(&config)?;

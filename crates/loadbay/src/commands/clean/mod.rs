@@ -52,7 +52,7 @@ pub(crate) struct Clean {
 
 impl Clean {
     pub(super) fn run(self, context: &Context) -> Outcome {
-        let (sources, schema) = self.source.resolve()?;
+        let (sources, schema) = self.source.resolve(context)?;
         let mut config = LoadConfig { schema, ..self.flags.into_config() };
         config.loadbay.replace_fffd = self.replace_fffd;
         let sources = sources.open(context)?;

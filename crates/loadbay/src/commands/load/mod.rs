@@ -7,7 +7,7 @@ mod time_format;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use loadbay_api::{JobReference, LoadConfig};
+use loadbay_api::LoadConfig;
 
 use self::flags::Flags;
 use self::format_flags::FormatFlags;
@@ -58,7 +58,11 @@ impl Load {
     pub(super) fn run(self, context: &Context) -> Outcome {
         let started = Instant::now();
         let destination_table = context.table(&self.table)?;
-        let (Sources { uris, local }, schema) = self.source.resolve()?;
+        let (mut sources, schema) = self.source.resolve(context)?;
+        if let Some(server) = context.remote.source_server()? {
+            sources.read_from(&server)?;
+        }
+        let Sources { uris, local } = sources;
         let mut config = LoadConfig {
             destination_table,
             source_uris: uris,
@@ -71,10 +75,7 @@ impl Load {
         config.loadbay.repair = self.repair.then_some(true);
         config.loadbay.replace_fffd = self.replace_fffd;
 
-        let reference = JobReference {
-            location: self.location,
-            ..JobReference::in_project(&context.project_id)
-        };
+        let reference = context.new_job(self.location);
         let job = with_progress("Loading", |progress| {
             context.backend()?.load(&reference, &config, &local, self.rejects.as_deref(), progress)
         })?;

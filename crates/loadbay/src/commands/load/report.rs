@@ -26,7 +26,7 @@ pub(super) fn report(context: &Context, config: &LoadConfig, job: &Job, time: Du
         if !report.row_errors.is_empty() {
             failure = failure
                 .hint("nothing was loaded; `--max_bad_records=N` skips up to N bad rows")
-                .hint(format!("{} lists {}", show_command(job), listed(&report)));
+                .hint(where_listed(job, &report));
         }
         return Err(failure);
     }
@@ -42,8 +42,7 @@ pub(crate) fn print_findings(job: &Job, config: Option<&LoadConfig>) {
     print_row_errors(report, config, if has_failed { Severity::Error } else { Severity::Warning });
     if report.bad_records > 0 && !has_failed {
         let skipped = counted(report.bad_records, "bad row");
-        let (command, listed) = (show_command(job), listed(report));
-        terminal::warning(format_args!("skipped {skipped}; {command} lists {listed}"));
+        terminal::warning(format_args!("skipped {skipped}; {}", where_listed(job, report)));
     }
 }
 
@@ -62,6 +61,14 @@ fn print_summary(context: &Context, config: &LoadConfig, job: &Job, time: Durati
         }
         _ => terminal::done("Loaded", format_args!("{rows} into {table} in {time}")),
     }
+}
+
+/// A server knows nothing of the rows that were refused before they were sent.
+fn where_listed(job: &Job, report: &LoadReport) -> String {
+    if job.job_reference.job_id.is_empty() || job.status.errors.is_empty() {
+        return "`--rejects FILE` keeps every bad row".into();
+    }
+    format!("{} lists {}", show_command(job), listed(report))
 }
 
 fn show_command(job: &Job) -> String {

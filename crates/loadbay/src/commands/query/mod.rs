@@ -6,10 +6,10 @@ mod report;
 use std::io::{self, IsTerminal};
 use std::iter;
 
-use loadbay_api::{Job, JobReference, ParameterMode, Progress, QueryConfig, QueryOutput, Rows};
+use loadbay_api::{Job, ParameterMode, Progress, QueryConfig, QueryOutput, Rows};
 use loadbay_schema::Error;
 
-use crate::args::examples;
+use crate::args::{examples, refuse_flags};
 use crate::context::Context;
 use crate::failure::{Failure, Outcome};
 use crate::output::{Format, counted, print_rows, start_rows};
@@ -54,7 +54,10 @@ impl Query {
         };
         let runner = Runner { context, config, max_rows: self.max_rows };
         let sql = match (self.words.is_empty(), io::stdin().is_terminal()) {
-            (true, true) => return prompt::run(&runner),
+            (true, true) => {
+                refuse_flags("the prompt", &[("--job_id", context.job_id.is_some())])?;
+                return prompt::run(&runner);
+            }
             (true, false) => io::read_to_string(io::stdin())
                 .map_err(|cause| Error::io("read the query", &cause))?,
             (false, _) => self.words.join(" "),
@@ -78,7 +81,7 @@ struct Runner<'a, 'c> {
 impl Runner<'_, '_> {
     fn run(&self, sql: &str, progress: &Progress) -> Outcome {
         let config = QueryConfig { query: sql.into(), ..self.config.clone() };
-        let reference = JobReference::in_project(&self.context.project_id);
+        let reference = self.context.new_job(None);
         let started = with_progress("Querying", |_| {
             let QueryOutput { job, rows } =
                 self.context.backend()?.query(&reference, &config, progress)?;

@@ -1,0 +1,123 @@
+//! What the server says of the table that a load is for.
+
+use jiff::Timestamp;
+use loadbay_api::{Backend, CreateDisposition, Dataset, LoadConfig, Table, WriteDisposition};
+use loadbay_schema::{Error, ExpiredKeys, Reason, Result, Schema};
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::{Client, Event, lenient};
+
+pub(super) struct Destination {
+    /// Where the job is to run. Absent if that is for the server to say.
+    pub(super) location: Option<String>,
+    table: Option<Table>,
+    /// The table's schema as it came, with what Loadbay's own columns lack, such as policy tags.
+    whole_schema: Value,
+    /// Looked up only if there is no table.
+    dataset: Option<Dataset>,
+    lacks_dataset: bool,
+}
+
+impl Destination {
+    pub(super) fn find(
+        client: &Client,
+        config: &LoadConfig,
+        location: Option<&str>,
+    ) -> Result<Self> {
+        let name = config.destination_table.split_decorator().0;
+        let answer = unless_missing(
+            client.send(&client.table_call(Method::GET, &name, &[])?).map_err(Into::into),
+        )?;
+        let whole_schema = answer.as_ref().map(|it| it["schema"].clone()).unwrap_or_default();
+        let table: Option<Table> = answer.map(lenient::read).transpose()?;
+        let dataset = table.is_none().then(|| unless_missing(client.get_dataset(&name.dataset())));
+        let (lacks_dataset, dataset) =
+            (matches!(dataset, Some(Ok(None))), dataset.transpose()?.flatten());
+        if table.is_none() && config.create_disposition == Some(CreateDisposition::CreateNever) {
+            return Err(Error::not_found(format_args!("Table {name}")));
+        }
+
+        let found =
+            table.as_ref().map(|it| &it.location).or(dataset.as_ref().map(|it| &it.location));
+        let found = found.cloned().flatten();
+        if let Some((given, found)) = location.zip(found.as_ref())
+            && !given.eq_ignore_ascii_case(found)
+        {
+            return Err(Error::not_found(format_args!(
+                "Dataset {} was not found in location {given}. It is in {found}, so leave out --location.",
+                name.dataset()
+            )));
+        }
+        let location = found.or(location.map(Into::into));
+        Ok(Self { location, table, whole_schema, dataset, lacks_dataset })
+    }
+
+    pub(super) fn schema(&self) -> Option<&Schema> {
+        self.table.as_ref()?.schema.as_ref().filter(|schema| !schema.fields.is_empty())
+    }
+
+    /// `config` with the limits of the table's columns, to which BigQuery would round.
+    pub(super) fn fit(&self, config: &LoadConfig) -> LoadConfig {
+        let mut config = config.clone();
+        let is_partition = config.destination_table.split_decorator().1.is_some();
+        let mut replaces = config.write_disposition == Some(WriteDisposition::WriteTruncate);
+        if replaces && is_partition {
+            // The other partitions keep their columns.
+            (replaces, config.write_disposition) =
+                (false, Some(WriteDisposition::WriteTruncateData));
+        }
+        if let Some((schema, table)) =
+            config.schema.as_mut().zip(self.schema()).filter(|_| !replaces)
+        {
+            schema.inherit_parameters(table);
+        }
+        config
+    }
+
+    /// The keys of rows that BigQuery would drop without a word.
+    pub(super) fn expired_keys(&self, config: &LoadConfig) -> Result<Option<ExpiredKeys>> {
+        let mut arrangement =
+            self.table.as_ref().map_or(config.arrangement(), Table::arrangement)?;
+        let default = self.dataset.as_ref().and_then(|it| it.default_partition_expiration_ms);
+        arrangement.partition_expiration = arrangement.partition_expiration.or(default);
+        Ok(arrangement.expired_keys(Timestamp::now().as_millisecond()))
+    }
+
+    /// Creates the dataset if `config` asks for that, and returns the configuration that runs `job`.
+    pub(super) fn prepare(
+        &self,
+        client: &Client,
+        config: &LoadConfig,
+        job: &LoadConfig,
+    ) -> Result<Value> {
+        if self.lacks_dataset && config.loadbay.create_dataset == Some(true) {
+            let (dataset_reference, location) =
+                (config.destination_table.dataset(), self.location.clone());
+            match client.insert_dataset(&Dataset {
+                dataset_reference,
+                location,
+                ..Dataset::default()
+            }) {
+                Ok(Dataset { dataset_reference: name, location, .. }) => {
+                    let place = location.map(|it| format!(" in {it}")).unwrap_or_default();
+                    client.network.tell(Event::Note, &format!("Created dataset {name}{place}."));
+                }
+                Err(error) if error.reason == Reason::Duplicate => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let mut load = json!(job);
+        if config.schema.is_none() && job.schema.is_some() && job.schema.as_ref() == self.schema() {
+            load["schema"] = self.whole_schema.clone();
+        }
+        Ok(json!({"load": load}))
+    }
+}
+
+fn unless_missing<T>(found: Result<T>) -> Result<Option<T>> {
+    match found {
+        Err(error) if error.reason == Reason::NotFound => Ok(None),
+        found => found.map(Some),
+    }
+}

@@ -1,0 +1,156 @@
+//! Has the server read objects where they lie.
+
+use std::{panic, thread};
+
+use loadbay_api::{Job, LoadConfig, LoadReport, Object, SchemaUpdateOption, WriteDisposition};
+use loadbay_load::SourceFormat;
+use loadbay_load::in_place::{self, HEAD_BYTES, Head, Plan};
+use loadbay_schema::{Error, Result, RowError};
+
+use super::Load;
+
+/// How many objects are looked at side by side.
+const READERS: usize = 16;
+/// How many of the server's row errors are explained.
+const EXPLAINED_ERRORS: usize = 3;
+
+pub(super) enum Route {
+    InPlace(Box<LoadConfig>, Vec<String>),
+    /// Why the objects have to be read here.
+    Through(&'static str),
+}
+
+/// The other formats carry their own schema.
+pub(super) fn is_text(format: SourceFormat) -> bool {
+    matches!(format, SourceFormat::Csv | SourceFormat::Json)
+}
+
+impl Load<'_> {
+    pub(super) fn route(&self, objects: &[Object], keeps_rejects: bool) -> Result<Route> {
+        let (config, format) = (self.config, SourceFormat::of(self.config)?);
+        if self.client.exact || !is_text(format) {
+            return Ok(Route::InPlace(self.as_given().into(), Vec::new()));
+        }
+        let table = self.destination.schema();
+        let replaces = config.write_disposition == Some(WriteDisposition::WriteTruncate);
+        let may_add =
+            config.schema_update_options.contains(&SchemaUpdateOption::AllowFieldAddition);
+        let redetects =
+            replaces && config.autodetect == Some(true) || may_add && format == SourceFormat::Json;
+        let schema = config.schema.as_ref().or(table.filter(|_| !redetects));
+        let obstacles = [
+            (schema.is_none(), "there is no schema, and BigQuery's detection loses data"),
+            (self.needs_loadbay(), "BigQuery has no repairs, conversion rules or local spellings"),
+            (keeps_rejects, "BigQuery keeps no rejects"),
+            (config.hive_partitioning_options.is_some(), "the folders' keys need types"),
+        ];
+        if let Some((_, why)) = obstacles.into_iter().find(|(holds, _)| *holds) {
+            return Ok(Route::Through(why));
+        }
+        if format == SourceFormat::Json {
+            let job = LoadConfig { schema: schema.cloned(), autodetect: None, ..self.as_given() };
+            return Ok(Route::InPlace(job.into(), Vec::new()));
+        }
+        self.route_csv(objects)
+    }
+
+    /// One job reads all objects alike, so each is looked at.
+    fn route_csv(&self, objects: &[Object]) -> Result<Route> {
+        let (client, table) = (self.client, self.destination.schema());
+        let config = &self.destination.fit(self.config);
+        let look = move |object: &Object| {
+            let bytes = &client.read_range(object, 0..HEAD_BYTES)?;
+            in_place::plan(
+                config,
+                table,
+                &Head { name: &object.uri().to_string(), bytes, size: object.size },
+            )
+        };
+        let mut filled = Vec::from_iter(objects.iter().filter(|object| object.size > 0));
+        filled.extend(objects.first().filter(|_| filled.is_empty()));
+        let (mut agreed, mut all_notices) = (None, Vec::new());
+        for group in filled.chunks(READERS) {
+            let plans = thread::scope(|scope| {
+                let readers =
+                    Vec::from_iter(group.iter().map(|object| scope.spawn(move || look(object))));
+                let plans = readers
+                    .into_iter()
+                    .map(|it| it.join().unwrap_or_else(|it| panic::resume_unwind(it)));
+                plans.collect::<Result<Vec<_>>>()
+            })?;
+            for plan in plans {
+                let (form, notices) = match plan {
+                    Plan::InPlace { job, is_compressed, notices } => {
+                        ((job, is_compressed), notices)
+                    }
+                    Plan::Through(why) => return Ok(Route::Through(why)),
+                };
+                if *agreed.get_or_insert_with(|| form.clone()) != form {
+                    return Ok(Route::Through(
+                        "the objects differ in form, and a job has only one",
+                    ));
+                }
+                if all_notices.is_empty() {
+                    all_notices = notices;
+                }
+            }
+        }
+        let (mut job, _) = agreed.ok_or_else(|| Error::invalid("A load needs a source"))?;
+        job.write_disposition = self.config.write_disposition;
+        Ok(Route::InPlace(job, all_notices))
+    }
+
+    pub(super) fn in_place(
+        &mut self,
+        config: LoadConfig,
+        notices: Vec<String>,
+        objects: &[Object],
+    ) -> Result<Job> {
+        let request = self.destination.prepare(self.client, self.config, &config)?;
+        let mut job = self.ticket.run(&request)?;
+        let mut report =
+            job.statistics.loadbay.take().unwrap_or_else(|| self.explain(&job, &config, objects));
+        report.notices.splice(..0, notices);
+        job.statistics.loadbay = Some(report);
+        Ok(job)
+    }
+
+    /// BigQuery says only where a bad row is, so the first few are fetched and read here.
+    fn explain(&self, job: &Job, config: &LoadConfig, objects: &[Object]) -> LoadReport {
+        let placed =
+            job.status.errors.iter().filter(|it| number_after(it, "line_number: ").is_some());
+        let explain = |error: &Error| -> Option<RowError> {
+            let line = number_after(error, "line_number: ")?;
+            let byte_offset = number_after(error, "byte_offset_to_start_of_line: ")?;
+            let name = error.location.as_ref()?;
+            let object = objects.iter().find(|object| object.uri().to_string() == *name)?;
+            let range = byte_offset..byte_offset.saturating_add(HEAD_BYTES);
+            let bytes = self.client.read_range(object, range).ok()?;
+            let mut found = in_place::explain(config, name, &bytes)?;
+            found.excerpt.line += line.saturating_sub(1);
+            // In a gzip file the offset is not that of the stored bytes.
+            let is_same = error.message.contains(&found.detail());
+            is_same.then_some(RowError { line, byte_offset, ..found })
+        };
+        let row_errors = Vec::from_iter(placed.clone().take(EXPLAINED_ERRORS).filter_map(explain));
+        let skipped = job.statistics.load.as_ref().map(|statistics| statistics.bad_records);
+        LoadReport {
+            notices: if row_errors.is_empty() { details(job).collect() } else { Vec::new() },
+            bad_records: skipped.unwrap_or(placed.count() as u64),
+            row_errors,
+        }
+    }
+}
+
+/// The first of a job's errors that say more than its result does.
+pub(super) fn details(job: &Job) -> impl Iterator<Item = String> {
+    let result = job.status.error_result.as_ref().map_or("", |error| &error.message);
+    let errors = job.status.errors.iter().map(|error| error.message.clone());
+    errors
+        .filter(|message| !result.starts_with(message.trim_end_matches('.')))
+        .take(EXPLAINED_ERRORS)
+}
+
+fn number_after(error: &Error, label: &str) -> Option<u64> {
+    error.message.split_once(label)?.1.split(' ').next()?.parse().ok()
+}
