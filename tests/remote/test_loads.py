@@ -1,0 +1,194 @@
+"""What a load sends, and that a server with BigQuery's rules then holds the file's values."""
+
+import gzip
+import io
+import json
+import random
+
+import pyarrow.parquet
+import pytest
+
+from command import Loadbay
+from relay import Relay, Reply, Request, reply_json
+
+TEXTS = ['""', "", '"a\nb"', "\x01\x7f", '"say ""hi"""', "\ufeffx", "Zoë", "NA"]
+TEXT_VALUES = ["", None, "a\nb", "\x01\x7f", 'say "hi"', "\ufeffx", "Zoë", "NA"]
+LARGEST_BIGNUMERIC = (
+    "578960446186580977117854925043439539266.34992332820282019728792003956564819967"
+)
+# Each as it is written in the file and printed, with the format that carries it.
+VALUES = [
+    ("INTEGER", ["-9223372036854775808", "9223372036854775807"], "PARQUET"),
+    ("FLOAT", ["0.0", "-0.0", "NaN", "-Infinity", "5e-324", "0.1"], "PARQUET"),
+    ("NUMERIC", ["-99999999999999999999999999999.999999999", "0.000000001"], "PARQUET"),
+    ("BOOLEAN", ["true", "false"], "PARQUET"),
+    ("BYTES", ["AP8=", "DQo="], "PARQUET"),
+    ("DATE", ["0001-01-01", "9999-12-31"], "PARQUET"),
+    ("TIME", ["23:59:59.999999"], "PARQUET"),
+    ("TIMESTAMP", ["0001-01-01 00:00:00", "1969-12-31 23:59:59.999999"], "PARQUET"),
+    ("DATETIME", ["9999-12-31T23:59:59.999999"], "CSV"),
+    ("BIGNUMERIC", [LARGEST_BIGNUMERIC], "CSV"),
+    ("JSON", ["null", "[1]"], "CSV"),
+    ("GEOGRAPHY", ["POINT(1 2)"], "CSV"),
+    ("INTERVAL", ["1-2 3 4:5:6"], "CSV"),
+    ("RANGE<TIMESTAMP>", ["[2020-01-01 00:00:00.000001, UNBOUNDED)"], "CSV"),
+]
+
+
+def uploaded(relay: Relay) -> bytes:
+    return b"".join(request.body for request in relay.requests if request.method == "PUT")
+
+
+def downloads(relay: Relay) -> list[str]:
+    return [it.headers["range"] for it in relay.requests if it.query.get("alt") == "media"]
+
+
+@pytest.mark.parametrize(("kind", "values", "carrier"), VALUES)
+def test_values_arrive_unchanged(
+    remote: Loadbay, relay: Relay, kind: str, values: list[str], carrier: str
+) -> None:
+    text = "".join(f'1,"{value}"\n' for value in values) + "1,\n"
+    remote.ok("load", "d.t", "-", f"n:INTEGER,v:{kind}", stdin=text)
+    assert relay.jobs()[0]["load"]["sourceFormat"] == carrier
+    assert remote.column("d.t", "v") == [*values, None]
+
+
+@pytest.mark.parametrize(
+    ("other", "last", "carrier"),
+    [
+        ("DATE", "a\r\nb", "PARQUET"),
+        ("DATETIME", "a b", "CSV"),
+        ("DATETIME", "a\r\nb", "NEWLINE_DELIMITED_JSON"),
+    ],
+)
+def test_text_arrives_unchanged(
+    remote: Loadbay, relay: Relay, other: str, last: str, carrier: str
+) -> None:
+    text = "".join(f"{text},2020-01-01\n" for text in [*TEXTS, f'"{last}"'])
+    remote.ok("load", "d.t", remote.write("t.csv", text), f"s,d:{other}")
+    assert relay.jobs()[0]["load"]["sourceFormat"] == carrier
+    assert remote.column("d.t", "s") == [*TEXT_VALUES, last]
+
+
+def test_a_lone_null_and_nested_values_arrive(remote: Loadbay) -> None:
+    remote.ok("load", "d.lone", "-", "j:JSON", stdin="1\n\nnull\n")
+    assert remote.column("d.lone", "j") == ["1", None, "null"]
+    row = {"zip": "00420", "tags": ["a", "b"], "place": {"x": "1.5", "y": None}}
+    remote.ok("load", "d.nested", remote.write("t.json", json.dumps(row) + '\n{"zip": "1"}'))
+    assert remote.json("head", "d.nested") == [row, {"zip": "1", "tags": [], "place": None}]
+
+
+def test_parquet_has_only_what_bigquery_documents(remote: Loadbay, relay: Relay) -> None:
+    schema = "i:INTEGER,f:FLOAT,n:NUMERIC,s,d:DATE,t:TIME,ts:TIMESTAMP"
+    rows = (f"{n},{n}.5,{n},s{n},2020-01-01,10:00:00,{n}\n" for n in range(50_000))
+    remote.ok("load", "d.t", "-", schema, stdin="".join(rows))
+    file = pyarrow.parquet.ParquetFile(io.BytesIO(uploaded(relay)))
+    assert [f"{it.physical_type} {it.logical_type.type}" for it in file.schema] == [
+        *["INT64 NONE", "DOUBLE NONE", "FIXED_LEN_BYTE_ARRAY DECIMAL", "BYTE_ARRAY STRING"],
+        *["INT32 DATE", "INT64 TIME", "INT64 TIMESTAMP"],
+    ]
+    for chunk in file.metadata.row_group(0).to_dict()["columns"]:
+        assert set(chunk["encodings"]) <= {"PLAIN", "RLE", "RLE_DICTIONARY"}
+    assert sorted(file.read()["i"].to_pylist()) == list(range(50_000))
+
+
+def test_a_bad_file_sends_nothing(remote: Loadbay, relay: Relay) -> None:
+    said = remote.fails("load", "d.t", remote.write("t.csv", "1\n" * 9999 + "x\n"), "n:INTEGER")
+    assert "t.csv:10000" in said
+    assert {request.method for request in relay.requests} == {"GET"}
+    assert [path.name for path in remote.home.iterdir()] == ["t.csv"]
+
+
+def test_a_tables_limits_refuse_what_bigquery_would_round(remote: Loadbay) -> None:
+    remote.ok("load", "d.t", "-", "n:NUMERIC(5, 1)", stdin="1.5")
+    remote.fails("load", "d.t", remote.write("t.csv", "1.25"), "n:NUMERIC")
+
+
+def test_an_overwrite_is_one_job(remote: Loadbay, relay: Relay, bucket: str) -> None:
+    remote.ok("load", "d.t", "-", "n:INTEGER", stdin="1")
+    files = ",".join(remote.write(f"{n}.csv", f"n\n{n}\n") for n in [2, 3])
+    remote.ok("load", "--replace", f"--staging_bucket={bucket}/tmp", "d.t", files)
+    assert remote.column("d.t", "n") == ["2", "3"]
+    job = relay.jobs()[1]["load"]
+    assert job["writeDisposition"] == "WRITE_TRUNCATE"
+    assert job["sourceUris"][0].startswith(f"{bucket}/tmp/")
+    assert not any(it.method == "DELETE" and "/tables/" in it.path for it in relay.requests)
+
+    remote.fails(
+        "load", "--write_disposition=WRITE_EMPTY", f"--staging_bucket={bucket}", "d.t", files
+    )
+    assert remote.run("storage", "ls", "-r", bucket).stdout == ""
+
+
+def test_an_object_is_loaded_where_it_lies(remote: Loadbay, relay: Relay, bucket: str) -> None:
+    noise = random.Random(1)
+    text = "Id;Name\n" + "".join(f"{n};\x01{noise.random()}\n" for n in range(30_000))
+    remote.write("codes.csv", "Before,Type\nId,K\nName,U\n")
+    for name, content in [("t.csv", text.encode()), ("t.csv.gz", gzip.compress(text.encode()))]:
+        remote.ok("storage", "cp", remote.write(name, content), f"{bucket}/")
+    assert "Loaded 30,000 rows" in remote.ok("load", "d.t", f"{bucket}/t.csv", "codes.csv")
+    assert "Loaded 30,000 rows" in remote.ok("load", "d.t", f"{bucket}/*.gz")
+    assert downloads(relay) == ["bytes=0-131071"] * 2
+    for job in relay.jobs():
+        assert len(job["load"]["schema"]["fields"]) == 2 and "autodetect" not in job["load"]
+    assert remote.json("head", "-n1", "d.t")[0]["Name"].startswith("\x01")
+
+
+@pytest.mark.parametrize(
+    ("objects", "arguments", "expected"),
+    [
+        (["n,s\n00420,a\n"], [], ["00420"]),
+        (["n,s\n3.7,a\n"], ["n:INTEGER,s", "--on_fraction=floor"], ["3"]),
+        (['n,s\n"a\r\nb",1\n'], ["n,s"], ["a\r\nb"]),
+        (["n,s\n1,a\n", "n;s\n2;b\n"], ["n:INTEGER,s"], ["1", "2"]),
+    ],
+)
+def test_an_object_that_bigquery_would_misread_is_read_here(
+    remote: Loadbay, bucket: str, objects: list[str], arguments: list[str], expected: list[str]
+) -> None:
+    for index, text in enumerate(objects):
+        remote.ok("storage", "cp", remote.write(f"{index}.csv", text), f"{bucket}/")
+    assert remote.ok("load", "d.t", f"{bucket}/*", *arguments).startswith("note: Downloading")
+    assert remote.column("d.t", "n") == expected
+
+
+def test_googles_row_errors_are_shown_as_local_ones(
+    remote: Loadbay, relay: Relay, bucket: str
+) -> None:
+    def as_google(request: Request) -> Reply:
+        reply = relay.forward(request)
+        if "/jobs" not in request.path:
+            return reply
+        job = json.loads(reply.body)
+        job["statistics"].pop("loadbay", None)
+        return reply_json(job)
+
+    remote.ok("storage", "cp", "-", f"{bucket}/t.csv", stdin="n,s\n1,a\nx,b\n3\n")
+    load = ["load", "d.t", f"{bucket}/t.csv", "n:INTEGER,s"]
+    remote.ok("mk", "d")
+    own = remote.fails(*load)
+    relay.answer = as_google
+    assert "3 | x,b" in own
+    assert remote.fails(*load).splitlines()[:-1] == own.splitlines()[:-1]
+
+
+def test_a_replaced_table_keeps_what_only_google_knows(remote: Loadbay, relay: Relay) -> None:
+    remote.ok("load", "d.t", "-", "n:INTEGER", stdin="1")
+    tags = {"names": ["projects/p/locations/us/taxonomies/1/policyTags/2"]}
+
+    def tagged(request: Request) -> Reply:
+        if not request.path.endswith("/tables/t"):
+            return Reply(400)
+        table = json.loads(relay.forward(request).body)
+        table["schema"]["fields"][0]["policyTags"] = tags
+        return reply_json(table)
+
+    relay.answer = tagged
+    remote.fails("load", "--replace", "d.t", remote.write("t.csv", "n\n2\n"))
+    assert relay.jobs()[1]["load"]["schema"]["fields"][0]["policyTags"] == tags
+
+
+def test_an_exact_load_is_left_to_the_server(remote: Loadbay, relay: Relay) -> None:
+    remote.ok("load", "--exact", "d.t", "-", stdin="zip\n00420\n")
+    assert uploaded(relay) == b"zip\n00420\n"
+    assert remote.column("d.t", "zip") == ["420"]
