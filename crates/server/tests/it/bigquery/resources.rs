@@ -61,8 +61,12 @@ fn an_option_that_is_not_honoured_is_refused_by_name_unless_it_is_off() {
         project.add_dataset(name, json!({name: on})).fails(400, "invalid", &refusal);
         project.add_dataset(name, json!({name: off})).ok();
     }
-    let view = json!({"tableReference": table("v"), "view": {"query": "SELECT 1"}});
-    project.post("datasets/d/tables", view).fails(400, "invalid", "view is not supported");
+    let view = json!({"tableReference": table("v"), "materializedView": {"query": "SELECT 1"}});
+    project.post("datasets/d/tables", view).fails(
+        400,
+        "invalid",
+        "materializedView is not supported",
+    );
     let words = json!({"defaultTableExpirationMs": "soon"});
     project.add_dataset("e", words).fails(400, "invalid", "at 'defaultTableExpirationMs'");
 }
