@@ -16,7 +16,7 @@ use crate::kernel::{Call, Kernel, kernel};
 use crate::math::arithmetic;
 use crate::math::exact::{self, Exact, float_as_ratio, multiply_divide};
 use crate::nested::{member_column, records};
-use crate::{Constant, Literal, Member, Ty, Typed};
+use crate::{Constant, Literal, Member, Ty, Typed, time};
 
 /// Fails if GoogleSQL has no such cast. With `safe`, a value that does not convert gives NULL.
 pub fn cast(value: Typed, to: &Ty, safe: bool) -> Fallible<Typed> {
@@ -46,13 +46,13 @@ pub fn cast(value: Typed, to: &Ty, safe: bool) -> Fallible<Typed> {
 
 /// `CAST(value AS to FORMAT format [AT TIME ZONE zone])`.
 pub fn cast_with_format(
-    _value: Typed,
-    _to: &Ty,
-    _format: Typed,
-    _zone: Option<Typed>,
-    _safe: bool,
+    value: Typed,
+    to: &Ty,
+    format: Typed,
+    zone: Option<Typed>,
+    safe: bool,
 ) -> Fallible<Typed> {
-    Err("CAST with FORMAT is not supported".into())
+    time::cast::with_format(value, to, format, zone, safe)
 }
 
 type Converter = Box<dyn Fn(Call<'_>) -> Fallible<ArrayRef> + Send + Sync>;
@@ -64,6 +64,8 @@ fn converter(from: &Ty, to: &Ty) -> Option<Converter> {
             let convert = conversion(from, to)?;
             Some(Box::new(move |call| convert(call, from, to)))
         }
+        (Ty::Scalar(Type::String), Ty::Range(_)) => Some(Box::new(time::range::from_text)),
+        (Ty::Range(_), Ty::Scalar(Type::String)) => Some(Box::new(time::range::to_text)),
         (Ty::Struct(from), Ty::Struct(to)) if from.len() == to.len() => {
             let members = zip(from.iter(), to.iter()).map(|(from, to)| converter(&from.ty, &to.ty));
             let (converters, to) = (members.collect::<Option<Vec<_>>>()?, Arc::clone(to));
@@ -97,6 +99,7 @@ fn conversion(from: Type, to: Type) -> Option<Conversion> {
 
     Some(match (from, to) {
         (Interval, String) => |call, _, _| call.map(Ok::<&str, _>),
+        (String, Interval) => |call, _, to| call.map(|text: &str| cast_from_string(text, to)),
         _ if from.is_canonical_text() || to.is_canonical_text() => return None,
         (Bytes, String) => |call, _, _| {
             let invalid = |_| "Invalid cast of bytes to UTF8 string".to_owned();
@@ -132,12 +135,12 @@ fn from_exact<T: Exact>(to: Type) -> Option<Conversion> {
     })
 }
 
-fn rescale<A: Exact, B: Exact>(number: A) -> Fallible<B> {
+pub(crate) fn rescale<A: Exact, B: Exact>(number: A) -> Fallible<B> {
     multiply_divide(number.widen(), i256::from_i128(B::UNITS), i256::from_i128(A::UNITS))
         .ok_or_else(|| format!("{} out of range: {}", B::NAME, number.shown()))
 }
 
-fn float_to_integer(float: f64) -> Fallible<i64> {
+pub(crate) fn float_to_integer(float: f64) -> Fallible<i64> {
     let limit = -(i64::MIN as f64);
     match float.round() {
         rounded if (-limit..limit).contains(&rounded) => Ok(rounded as i64),

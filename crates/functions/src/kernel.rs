@@ -149,6 +149,10 @@ impl Kernel {
         Self { safe, ..self }
     }
 
+    pub(crate) fn is_safe(&self) -> bool {
+        self.safe
+    }
+
     /// For a function whose every call gives another value in each row.
     pub(crate) fn volatile(self) -> Self {
         static CALLS: AtomicU64 = AtomicU64::new(0);

@@ -15,6 +15,7 @@ mod kernel;
 pub mod keys;
 mod math;
 mod membership;
+mod memo;
 mod modifiers;
 pub mod nested;
 pub mod operators;
@@ -39,7 +40,7 @@ pub use membership::in_array;
 pub use modifiers::{Bound, Environment, Extreme, Frame, Modifiers, Nulls, SortKey, Unit, Window};
 pub use resolve::Arguments;
 pub use signature::{Function, Role};
-pub use time::{extract, interval, typed_literal};
+pub use time::{extract, interval, never_falls, typed_literal};
 pub use ty::{Member, Ty};
 pub use typed::{Literal, Typed};
 

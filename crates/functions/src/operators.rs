@@ -7,11 +7,12 @@ use crate::compare::{self, comparison};
 use crate::math::arithmetic::{self, add, divide, floats, multiply, negate, subtract};
 use crate::signature::Param::{Any, ArrayOfAny, Equatable, Exactly, Groupable, Orderable};
 use crate::signature::{
-    BIGNUMERIC, BOOL, BYTES, DATE, FLOAT64, Function, INT64, NUMERIC, Overload, Param, STRING,
-    kernel, only, rewrite,
+    BIGNUMERIC, BOOL, BYTES, DATE, DATETIME, FLOAT64, Function, INT64, INTERVAL, JSON, NUMERIC,
+    Overload, Param, STRING, TIME, TIMESTAMP, kernel, only, rewrite,
 };
 use crate::text::{self, like};
-use crate::{array, nested, time};
+use crate::time::operators as moments;
+use crate::{array, json, nested};
 
 /// Looks up an operator by its symbol or its words.
 pub fn find(name: &str) -> Option<&'static Function> {
@@ -36,12 +37,17 @@ static OPERATORS: &[Function] = &[
             kernel(&[FLOAT64, FLOAT64], FLOAT64, |call| floats(call, '+', |a, b| a + b)),
             kernel(&[NUMERIC, NUMERIC], NUMERIC, add::<i128>),
             kernel(&[BIGNUMERIC, BIGNUMERIC], BIGNUMERIC, add::<i256>),
-            kernel(&[DAY, INT64], DATE, |call| call.map(|(date, days)| time::add_days(date, days))),
-            kernel(&[INT64, DAY], DATE, |call| call.map(|(days, date)| time::add_days(date, days))),
+            kernel(&[DAY, INT64], DATE, moments::add_days),
+            kernel(&[INT64, DAY], DATE, moments::add_to_days),
             rewrite(&[INT64], INT64, only),
             rewrite(&[FLOAT64], FLOAT64, only),
             rewrite(&[NUMERIC], NUMERIC, only),
             rewrite(&[BIGNUMERIC], BIGNUMERIC, only),
+            kernel(&[INTERVAL, INTERVAL], INTERVAL, moments::add_intervals),
+            kernel(&[TIMESTAMP, INTERVAL], TIMESTAMP, moments::add_interval),
+            kernel(&[DATETIME, INTERVAL], DATETIME, moments::add_interval),
+            kernel(&[INTERVAL, TIMESTAMP], TIMESTAMP, moments::add_to_interval),
+            kernel(&[INTERVAL, DATETIME], DATETIME, moments::add_to_interval),
         ],
     ),
     operator(
@@ -51,13 +57,19 @@ static OPERATORS: &[Function] = &[
             kernel(&[FLOAT64, FLOAT64], FLOAT64, |call| floats(call, '-', |a, b| a - b)),
             kernel(&[NUMERIC, NUMERIC], NUMERIC, subtract::<i128>),
             kernel(&[BIGNUMERIC, BIGNUMERIC], BIGNUMERIC, subtract::<i256>),
-            kernel(&[DAY, INT64], DATE, |call| {
-                call.map(|(date, days): (i32, i64)| time::add_days(date, days.saturating_neg()))
-            }),
+            kernel(&[DAY, INT64], DATE, moments::subtract_days),
             kernel(&[INT64], INT64, negate::<i64>),
             kernel(&[FLOAT64], FLOAT64, |call| call.map(|x: f64| Ok(-x))),
             kernel(&[NUMERIC], NUMERIC, negate::<i128>),
             kernel(&[BIGNUMERIC], BIGNUMERIC, negate::<i256>),
+            kernel(&[DATE, DATE], INTERVAL, moments::difference),
+            kernel(&[TIMESTAMP, TIMESTAMP], INTERVAL, moments::difference),
+            kernel(&[DATETIME, DATETIME], INTERVAL, moments::difference),
+            kernel(&[TIME, TIME], INTERVAL, moments::difference),
+            kernel(&[INTERVAL, INTERVAL], INTERVAL, moments::subtract_intervals),
+            kernel(&[TIMESTAMP, INTERVAL], TIMESTAMP, moments::subtract_interval),
+            kernel(&[DATETIME, INTERVAL], DATETIME, moments::subtract_interval),
+            kernel(&[INTERVAL], INTERVAL, moments::negate),
         ],
     ),
     operator(
@@ -67,6 +79,8 @@ static OPERATORS: &[Function] = &[
             kernel(&[FLOAT64, FLOAT64], FLOAT64, |call| floats(call, '*', |a, b| a * b)),
             kernel(&[NUMERIC, NUMERIC], NUMERIC, multiply::<i128>),
             kernel(&[BIGNUMERIC, BIGNUMERIC], BIGNUMERIC, multiply::<i256>),
+            kernel(&[INTERVAL, INT64], INTERVAL, moments::multiply),
+            kernel(&[INT64, INTERVAL], INTERVAL, moments::multiply_count),
         ],
     ),
     operator(
@@ -75,6 +89,7 @@ static OPERATORS: &[Function] = &[
             kernel(&[FLOAT64, FLOAT64], FLOAT64, arithmetic::divide_floats),
             kernel(&[NUMERIC, NUMERIC], NUMERIC, divide::<i128>),
             kernel(&[BIGNUMERIC, BIGNUMERIC], BIGNUMERIC, divide::<i256>),
+            kernel(&[INTERVAL, INT64], INTERVAL, moments::divide),
         ],
     ),
     operator("||", CONCAT),
@@ -91,7 +106,14 @@ static OPERATORS: &[Function] = &[
         "LIKE",
         &[rewrite(&[STRING, STRING], BOOL, like::text), kernel(&[BYTES, BYTES], BOOL, like::bytes)],
     ),
-    operator("[]", &[kernel(&[ArrayOfAny, INT64], Any, |call| nested::element(call, 0))]),
+    operator(
+        "[]",
+        &[
+            kernel(&[ArrayOfAny, INT64], Any, |call| nested::element(call, 0)),
+            kernel(&[JSON, STRING], JSON, json::member),
+            kernel(&[JSON, INT64], JSON, json::element),
+        ],
+    ),
     operator("OFFSET", &[kernel(&[ArrayOfAny, INT64], Any, |call| nested::element(call, 0))]),
     operator("ORDINAL", &[kernel(&[ArrayOfAny, INT64], Any, |call| nested::element(call, 1))]),
     operator("NOT", &[rewrite(&[BOOL], BOOL, |args| Expr::Not(Box::new(only(args))))]),

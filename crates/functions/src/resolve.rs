@@ -160,6 +160,7 @@ impl Param {
         Some(match self {
             Self::Of(ty) | Self::Exactly(ty) => ty.into(),
             Self::ArrayOf(ty) => Ty::from(ty).array(),
+            Self::RangeOf(ty) => Ty::Range(ty),
             Self::Printable => Type::String.into(),
             Self::Any | Self::Groupable | Self::Equatable | Self::Orderable => generic.clone(),
             Self::ArrayOfAny => generic.clone().array(),
@@ -188,6 +189,7 @@ impl Param {
                 if coerce::cost(amount, &Type::Int64.into()).is_some()),
             Self::Printable => arg.ty != Type::Bytes && arg.ty.is_orderable(),
             Self::Exactly(ty) if arg.ty != ty => false,
+            Self::RangeOfAny if !generic.scalar().is_some_and(Type::is_temporal) => false,
             Self::Groupable if !generic.is_groupable() => false,
             Self::Equatable if !generic.is_equatable() => false,
             Self::Orderable if !generic.is_orderable() => false,

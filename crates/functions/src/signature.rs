@@ -57,6 +57,7 @@ pub(crate) enum Param {
     /// This type, and nothing that would need coercing.
     Exactly(Type),
     ArrayOf(Type),
+    RangeOf(Type),
     /// What can be cast to STRING, other than BYTES.
     Printable,
     /// `T`: the supertype of all such arguments in the call.
@@ -89,6 +90,11 @@ pub(crate) const BIGNUMERIC: Param = Param::Of(Type::BigNumeric);
 pub(crate) const STRING: Param = Param::Of(Type::String);
 pub(crate) const BYTES: Param = Param::Of(Type::Bytes);
 pub(crate) const DATE: Param = Param::Of(Type::Date);
+pub(crate) const TIME: Param = Param::Of(Type::Time);
+pub(crate) const DATETIME: Param = Param::Of(Type::DateTime);
+pub(crate) const TIMESTAMP: Param = Param::Of(Type::Timestamp);
+pub(crate) const INTERVAL: Param = Param::Of(Type::Interval);
+pub(crate) const JSON: Param = Param::Of(Type::Json);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Lowering {
@@ -217,6 +223,7 @@ impl fmt::Display for Param {
         f.write_str(match self {
             Self::Of(ty) | Self::Exactly(ty) => ty.sql_name(),
             Self::ArrayOf(ty) => return write!(f, "ARRAY<{}>", ty.sql_name()),
+            Self::RangeOf(ty) => return write!(f, "RANGE<{}>", ty.sql_name()),
             Self::Printable => Type::String.sql_name(),
             Self::Any | Self::Groupable | Self::Equatable | Self::Orderable => "T",
             Self::ArrayOfAny => "ARRAY<T>",

@@ -84,7 +84,7 @@ fn join_text(call: Call<'_>) -> Fallible<ArrayRef> {
 }
 
 fn join_bytes(call: Call<'_>) -> Fallible<ArrayRef> {
-    call.map(|(parts, delimiter, null): (List<Option<&[u8]>>, &[u8], Option<&[u8]>)| {
+    call.map(|(parts, delimiter, null): (List<Option<&[u8]>>, &[u8], _)| {
         Ok(parts.without_nulls(null).join(delimiter))
     })
 }

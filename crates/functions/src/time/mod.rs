@@ -1,45 +1,53 @@
 //! Functions of dates, times, intervals and ranges.
 
-mod parts;
+mod arithmetic;
+mod bucket;
+pub(crate) mod cast;
+mod civil;
+mod convert;
+mod extract;
+pub(crate) mod interval;
+mod monotonic;
+pub(crate) mod operators;
+mod pattern;
+pub(crate) mod range;
+mod table;
+mod unit;
+mod values;
+mod zone;
 
 use loadbay_schema::Type;
-use loadbay_schema::text::cast_from_string;
+use loadbay_schema::text::{Interval, Range, Value, cast_from_string, shown};
 
-use crate::signature::Param::{Exactly, Of};
-use crate::signature::{DATE, Function, INT64, STRING, kernel, only, rewrite};
+use crate::kernel::kernel;
 use crate::{Fallible, Ty, Typed};
-pub(crate) use parts::add_days;
-pub use parts::extract;
-
-/// `INTERVAL value FIRST [TO LAST]`, with the parts in upper case.
-pub fn interval(_value: Typed, _first: &str, _last: Option<&str>) -> Fallible<Typed> {
-    Err("INTERVAL is not supported".into())
-}
+pub use extract::extract;
+pub use interval::interval;
+pub use monotonic::never_falls;
+pub(crate) use table::FUNCTIONS;
 
 /// Reads a literal such as `DATE '2024-01-31'`.
 pub fn typed_literal(ty: &Ty, text: &str) -> Fallible<Typed> {
-    let scalar = ty.scalar().ok_or_else(|| format!("A literal of type {ty} is not supported"))?;
-    let value =
-        cast_from_string(text, scalar).map_err(|_| format!("Invalid {ty} literal: {text:?}"))?;
-    Ok(Typed::constant(Some(value), scalar))
+    let value = match *ty {
+        Ty::Scalar(ty) => cast_from_string(text, ty),
+        Ty::Range(element) => {
+            Range::cast(text, element).map(|it| Value::Bytes(it.text(element).into_bytes().into()))
+        }
+        _ => return Err(format!("A literal of type {ty} is not supported")),
+    };
+    let value = value.map_err(|why| match ty {
+        Ty::Range(_) | Ty::Scalar(Type::Json) => format!("Invalid {} literal: {why}", ty.kind()),
+        _ => format!("Invalid {ty} literal: {:?}", shown(text)),
+    })?;
+    Ok(Typed::constant(Some(value), ty.clone()))
 }
 
-/// An INTERVAL or a RANGE as a value that sorts and compares as it should.
+/// An INTERVAL or a RANGE as a number that sorts and compares as it should.
 pub(crate) fn order_key(value: Typed) -> Typed {
-    let returns = value.ty.clone();
-    crate::kernel::kernel("order_key", vec![value], returns, |call| {
-        Err(format!("Comparing values of type {} is not supported", call.types[0]))
-    })
+    match value.ty {
+        Ty::Range(_) => kernel("order_key", vec![value], Type::Numeric, range::order_keys),
+        _ => kernel("order_key", vec![value], Type::Int64, |call| {
+            call.map(|span: Interval| Ok(interval::length(span)))
+        }),
+    }
 }
-
-pub(crate) static FUNCTIONS: &[Function] = &[Function {
-    name: "DATE",
-    summary: "The date of a moment, in a time zone or UTC; or of a year, month and day.",
-    overloads: &[
-        kernel(&[Of(Type::Timestamp), STRING], DATE, parts::date_in_zone).optional(1),
-        kernel(&[Of(Type::DateTime)], DATE, parts::date_in_zone),
-        rewrite(&[DATE], DATE, only),
-        kernel(&[Exactly(Type::String)], DATE, parts::date_of_text),
-        kernel(&[INT64, INT64, INT64], DATE, parts::date_from_parts),
-    ],
-}];
