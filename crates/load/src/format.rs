@@ -11,7 +11,7 @@ use loadbay_schema::{Error, ExpiredKeys, Result, Schema, StoredFile};
 use crate::columnar::ColumnarLoad;
 use crate::hive::HiveLoad;
 use crate::json::JsonLoad;
-use crate::stream::Receiver;
+use crate::stream::{FileRows, Receiver};
 use crate::{Load, Loaded, Outcome, Source};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -198,6 +198,15 @@ impl LoadPlan {
         progress: &Progress,
     ) -> Outcome {
         self.run_with(&Run { sources, new_file, progress, receiver: None }, rejects)
+    }
+
+    /// Reads the sources as [`Self::run`] does, but keeps nothing except the bad records.
+    pub fn write_rejects(&self, sources: &[Source], to: &Path, progress: &Progress) -> Result<()> {
+        let receiver = Some(&(|_: FileRows<'_>| Ok(())) as Receiver<'_>);
+        let run = Run { sources, new_file: &PathBuf::new, progress, receiver };
+        let Outcome { result, .. } = self.run_with(&run, Some(to));
+        // The file appears once every row has been read, even if too many were bad.
+        if to.exists() { Ok(()) } else { result.map(drop) }
     }
 
     pub(crate) fn run_with(&self, run: &Run<'_>, rejects: Option<&Path>) -> Outcome {

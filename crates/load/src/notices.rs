@@ -16,6 +16,14 @@ pub(crate) fn count(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A count with its noun, as in `1 row` and `1,000 rows`.
+pub fn counted(number: u64, noun: &str) -> String {
+    let mut text = count(number, noun);
+    let digits = number.checked_ilog10().unwrap_or(0) as usize + 1;
+    (3..digits).step_by(3).for_each(|behind| text.insert(digits - behind, ','));
+    text
+}
+
 pub(crate) fn list(items: impl IntoIterator<Item = String>) -> Option<String> {
     let mut items: Vec<_> = items.into_iter().collect();
     if items.len() > MAX_LISTED {

@@ -1,6 +1,6 @@
 //! Reads what precedes a file's rows: titles, skipped rows and the header.
 
-use loadbay_api::ColumnMatch;
+use loadbay_api::{ColumnMatch, LoadConfig};
 use loadbay_csv::bigquery::Sample;
 use loadbay_csv::detect::{Given, Header, Sniffed, sniff};
 use loadbay_csv::repair::{Repairs, take_header};
@@ -58,6 +58,11 @@ impl Shape {
             shape.skip_row(load, input, is_header)?;
         }
         Ok(shape)
+    }
+
+    /// How many rows BigQuery passes over.
+    pub(crate) fn skipped_rows(&self, config: &LoadConfig) -> u64 {
+        config.skip_leading_rows.unwrap_or(if self.skipped.is_some() { self.first_line } else { 0 })
     }
 
     /// Like [`Self::read`], for the file that BigQuery's detection looks at.

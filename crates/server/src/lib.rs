@@ -4,6 +4,7 @@ mod app;
 mod auth;
 mod bigquery;
 mod body;
+mod console;
 mod error;
 mod extract;
 mod guard;

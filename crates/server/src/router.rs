@@ -14,7 +14,7 @@ use tower_http::decompression::RequestDecompressionLayer;
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
 use crate::guard::Hosts;
-use crate::{auth, bigquery, body, storage, upload};
+use crate::{auth, bigquery, body, console, storage, upload};
 
 pub(crate) fn build(app: App, hosts: Hosts) -> Router {
     let gate = (app.scheme, Arc::new(hosts));
@@ -22,6 +22,7 @@ pub(crate) fn build(app: App, hosts: Hosts) -> Router {
         .nest("/bigquery/v2", bigquery::routes())
         .merge(bigquery::routes())
         .merge(bigquery::root_routes())
+        .merge(console::routes())
         .merge(storage::routes())
         .merge(upload::routes())
         .merge(auth::routes());
@@ -57,14 +58,15 @@ async fn admit(
     Ok(next.run(request.map(body::supervise)).await)
 }
 
-/// Whatever a response holds, a browser neither runs it nor lends it to another site.
+/// Whatever a response holds, a browser does not lend it to another site. Nor does it run it,
+/// unless it is the console's page, which states a policy of its own.
 async fn defuse(mut response: Response) -> Response {
     for (name, value) in [
         ("x-content-type-options", "nosniff"),
         ("content-security-policy", "sandbox; default-src 'none'"),
         ("cross-origin-resource-policy", "same-origin"),
     ] {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
 }

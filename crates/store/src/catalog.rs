@@ -40,6 +40,11 @@ impl<'a> Catalog<'a> {
         self.now
     }
 
+    /// Differs after each commit, and whenever a table expires.
+    pub fn version(&self) -> Result<String> {
+        Ok(format!("{}.{}", self.newest_snapshot()?, self.expired_tables()?.len()))
+    }
+
     /// Starts the next snapshot, dated `time`.
     pub(crate) fn next_snapshot(&self, time: i64) -> Result<Commit<'a>> {
         let snapshot = self.insert("INSERT INTO snapshot (time) VALUES (?1)", params![time])?;

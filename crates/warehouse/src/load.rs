@@ -5,8 +5,8 @@ use std::path::Path;
 
 use loadbay_api::{Job, LoadConfig, LoadStatistics, Progress, StorageUri, WriteDisposition};
 use loadbay_load::{LoadPlan, Source};
-use loadbay_schema::{Error, Result};
-use loadbay_store::Catalog;
+use loadbay_schema::{Error, Result, Schema};
+use loadbay_store::{Catalog, Table};
 
 use crate::destination::Destination;
 use crate::run::{Accepted, Run};
@@ -21,6 +21,20 @@ pub(crate) struct Request<'a> {
     uris: Vec<StorageUri>,
     local: Vec<Source>,
     plan: LoadPlan,
+}
+
+/// The options as they apply to `table`, and the columns that it has.
+pub(crate) fn against_table(
+    mut config: LoadConfig,
+    table: Option<Table>,
+) -> (LoadConfig, Option<Schema>) {
+    let columns = table.map(|table| table.schema).filter(|schema| !schema.fields.is_empty());
+    if let (Some(schema), Some(columns)) = (&mut config.schema, &columns)
+        && config.write_disposition != Some(WriteDisposition::WriteTruncate)
+    {
+        schema.inherit_parameters(columns);
+    }
+    (config, columns)
 }
 
 impl<'a> Request<'a> {
@@ -58,14 +72,9 @@ impl<'a> Request<'a> {
         };
         adjust(&mut destination);
         let table = destination.settle(warehouse, &mut job)?;
-        let columns = table.map(|table| table.schema).filter(|schema| !schema.fields.is_empty());
-        let mut effective =
+        let config_as_settled =
             LoadConfig { write_disposition: Some(destination.write), ..config.clone() };
-        if let (Some(schema), Some(columns)) = (&mut effective.schema, &columns)
-            && destination.write != WriteDisposition::WriteTruncate
-        {
-            schema.inherit_parameters(columns);
-        }
+        let (effective, columns) = against_table(config_as_settled, table);
         let plan = LoadPlan::new(&effective, columns.as_ref(), warehouse.exact)?;
         Ok(Self { warehouse, job, config, destination, uris, local, plan })
     }

@@ -18,6 +18,11 @@ const COLOCATED: [(&str, &[&str]); 8] = [
 ];
 
 impl Warehouse {
+    /// Empty if any location is.
+    pub fn allowed_locations(&self) -> &[String] {
+        &self.allowed_locations
+    }
+
     /// Where a job runs that names no location and touches no dataset.
     pub(crate) fn any_location(&self) -> String {
         let fallback = self.allowed_locations.first().map(String::as_str);

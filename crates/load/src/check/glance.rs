@@ -1,6 +1,6 @@
 //! Loadbay's own look at the top of a file, and where BigQuery's reading of it differs.
 
-use loadbay_api::{ColumnMatch, LoadConfig};
+use loadbay_api::ColumnMatch;
 use loadbay_csv::detect::{Given, Header, Sniffed, sniff};
 use loadbay_csv::{BadRecord, Block, Dialect, Encoding, Input, Layout, Options};
 use loadbay_schema::{Cause, Result, RowError, Schema};
@@ -139,7 +139,7 @@ impl Glance {
             let place = self.show_row(start);
             found.push(Finding { place, ..Finding::general(problem, effect, message) });
         };
-        let skipped = skipped_rows(&load.config, shape);
+        let skipped = shape.skipped_rows(&load.config);
         if self.mark_hides_quote && (skipped == 0 || shape.header.is_some()) {
             let message = "The byte order mark hides the quote that follows it, so the first field keeps its quotes.";
             add(Problem::ByteOrderMark, Damages, 0, message);
@@ -208,11 +208,6 @@ pub(super) fn show(
     let cause = Cause::BadValue { detail: String::new() };
     let record = [layout.point_at(block.text(), start, position, cause)];
     BadRecord::describe(&record, layout, block).next().expect("a record has a description")
-}
-
-/// How many rows BigQuery passes over.
-pub(super) fn skipped_rows(config: &LoadConfig, shape: &Shape) -> u64 {
-    config.skip_leading_rows.unwrap_or(if shape.skipped.is_some() { shape.first_line } else { 0 })
 }
 
 /// A delimiter that was given stands, unless it splits nothing.

@@ -13,6 +13,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 mod witness;
+mod wording;
 
 use std::ops::ControlFlow;
 
@@ -131,10 +132,7 @@ impl Check {
         ledger.schema = Some(schema.clone());
         let (layout, skipped) = reading.with_sampled(|input, shape| {
             ledger.add(glance.iter().flat_map(|glance| glance.findings(load, shape, &schema)))?;
-            Ok::<_, Error>((
-                reading.lay_out(input, shape)?,
-                glance::skipped_rows(&load.config, shape),
-            ))
+            Ok::<_, Error>((reading.lay_out(input, shape)?, shape.skipped_rows(&load.config)))
         })?;
         if let Some(sample) = &reading.sample {
             let map = load.config.column_name_character_map.unwrap_or(CharacterMap::Strict);

@@ -83,6 +83,7 @@ fn directions(origin: &str, project: &str) -> String {
     format!(
         r#"Serving BigQuery and Cloud Storage at {origin}
 
+  Console {origin}/ in a browser
   Python  bigquery.Client("{project}", AnonymousCredentials(),
                           client_options={{"api_endpoint": "{origin}"}})
           storage.Client takes the same arguments

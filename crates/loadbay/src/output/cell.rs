@@ -54,11 +54,6 @@ impl fmt::Display for Cell {
     }
 }
 
-/// A count with its noun, as in `1 row` and `1,000 rows`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
-}
-
 fn time_text(ms: i64, pattern: &str) -> String {
     Timestamp::from_millisecond(ms)
         .map_or_else(|_| format!("{ms} ms after 1970"), |time| time.strftime(pattern).to_string())

@@ -9,7 +9,9 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 
 use serde::Serialize;
 
-pub(crate) use self::cell::{Cell, counted};
+pub(crate) use loadbay_load::counted;
+
+pub(crate) use self::cell::Cell;
 pub(crate) use self::describe::{Describe, Property};
 pub(crate) use self::rows::{print_rows, start_rows};
 use crate::failure::{Failure, Outcome};

@@ -17,6 +17,7 @@ mod tables;
 use axum::Router;
 use axum::routing::{delete, get, post};
 
+pub(crate) use self::request::read as read_request;
 use crate::app::App;
 
 /// Paths from `/projects` on, which are served with and without `/bigquery/v2` in front.

@@ -12,13 +12,13 @@ use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor}
 use serde::forward_to_deserialize_any;
 use serde_json::{Map, Value};
 
-pub(super) type Members = Map<String, Value>;
+pub(crate) type Members = Map<String, Value>;
 
 /// Options that have no field, with the one value that describes what Loadbay does anyway.
 const ALWAYS_SO: [(&str, &str); 2] =
     [("defaultRoundingMode", "ROUND_HALF_AWAY_FROM_ZERO"), ("storageBillingModel", "LOGICAL")];
 
-pub(super) fn read<T: DeserializeOwned>(members: Members, project: &str) -> Result<T> {
+pub(crate) fn read<T: DeserializeOwned>(members: Members, project: &str) -> Result<T> {
     let request = Lenient { value: members.into(), path: String::new(), project };
     T::deserialize(request).map_err(|refusal| match refusal {
         Refusal::Unplaced(message) => Error::invalid(message),

@@ -129,7 +129,7 @@ fn parse_range(text: &str, size: u64) -> Option<Range<u64>> {
 }
 
 /// No thread waits for a slow client.
-fn stream_blocks(content: impl Read + Send + 'static) -> Body {
+pub(crate) fn stream_blocks(content: impl Read + Send + 'static) -> Body {
     Body::from_stream(stream::try_unfold(content, |mut content| async {
         tokio::task::spawn_blocking(|| {
             let mut block = Vec::with_capacity(BLOCK_BYTES as usize);

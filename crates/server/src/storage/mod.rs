@@ -15,6 +15,7 @@ use loadbay_api::Preconditions;
 use loadbay_schema::{Reason, Result};
 use loadbay_warehouse::Warehouse;
 
+pub(crate) use self::download::stream_blocks;
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
 

@@ -92,23 +92,31 @@ impl UploadRequest {
     where
         F: Future<Output = ApiResult<Value>> + Send + 'static,
     {
-        let Self { app, headers, content, .. } = self;
-        let expected = Checksums::from_headers(&headers)?;
-        let mut upload = app.call(|warehouse| warehouse.start_upload()).await?;
-        let mut content = match content {
+        let Content::Resumable(origin) = self.content else {
+            return Ok(Json(finish(self.into_content().await?).await?).into_response());
+        };
+        let Self { app, headers, .. } = self;
+        Checksums::from_headers(&headers)?;
+        let upload = app.call(|warehouse| warehouse.start_upload()).await?;
+        let finish = Box::new(|upload| Box::pin(finish(upload)) as _);
+        let url = resumable::start(&app, &origin, &headers, upload, finish)?;
+        Ok([(header::LOCATION, url)].into_response())
+    }
+
+    /// Takes the content, which must have come with this request.
+    pub(crate) async fn into_content(self) -> ApiResult<Upload> {
+        let mut content = match self.content {
             Content::Media(content) => content,
             Content::Multipart(parts) => Box::new(LastPart(Some(parts))),
-            Content::Resumable(origin) => {
-                let finish = Box::new(|upload| Box::pin(finish(upload)) as _);
-                let url = resumable::start(&app, &origin, &headers, upload, finish)?;
-                return Ok([(header::LOCATION, url)].into_response());
-            }
+            Content::Resumable(_) => return Err(Error::unsupported("uploadType=resumable").into()),
         };
-        let upload = blocking(move || {
+        let expected = Checksums::from_headers(&self.headers)?;
+        let mut upload = self.app.call(|warehouse| warehouse.start_upload()).await?;
+        blocking(move || {
             upload.append(&mut content).map_err(ApiError::transfer)?;
             expected.verify(&upload).map(|()| upload)
-        });
-        Ok(Json(finish(upload.await?).await?).into_response())
+        })
+        .await
     }
 }
 

@@ -1,4 +1,5 @@
 mod bigquery;
+mod console;
 mod credentials;
 mod guards;
 mod harness;

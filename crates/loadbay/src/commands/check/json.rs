@@ -2,13 +2,12 @@
 
 use std::io::{self, BufWriter, Stdout, Write};
 
-use loadbay_load::check::{Advice, Effect, Finding, Group, Report, Verdict};
+use loadbay_load::check::{Advice, Finding, Group, Report};
 use loadbay_schema::Schema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::advice::{Operands, command};
-use super::wording;
 
 const START: &str = "{\n  \"findings\": [";
 
@@ -40,8 +39,8 @@ impl Writer {
     pub(super) fn add(&mut self, finding: &Finding, schema: Option<&Schema>) {
         let place = finding.place.as_ref();
         let entry = Entry {
-            cause: wording::code(finding.problem),
-            effect: effect(finding.effect),
+            cause: finding.problem.code(),
+            effect: finding.effect.code(),
             message: &finding.message,
             file: place.and_then(|place| place.file.as_deref()),
             line: place.map(|place| place.line),
@@ -58,14 +57,9 @@ impl Writer {
 
     pub(super) fn finish(mut self, report: &Report, operands: &Operands) -> io::Result<()> {
         self.state?;
-        let verdict = match report.verdict {
-            Verdict::Loads => "loads",
-            Verdict::Damages => "damages",
-            Verdict::Fails => "fails",
-        };
         let summary = json!({
             "groups": Vec::from_iter(report.groups.iter().map(group)),
-            "verdict": verdict,
+            "verdict": report.verdict.code(),
             "rows": report.rows,
             "badRows": report.bad_rows,
             "schema": report.schema.as_ref().map(|schema| &schema.fields),
@@ -78,20 +72,11 @@ impl Writer {
     }
 }
 
-fn effect(effect: Effect) -> &'static str {
-    match effect {
-        Effect::FailsJob => "failsJob",
-        Effect::RefusesRow => "refusesRow",
-        Effect::Damages => "damages",
-        Effect::Harmless => "harmless",
-    }
-}
-
 fn group(group: &Group) -> Value {
     let places = group.examples.iter().filter_map(|example| example.place.as_ref());
     json!({
-        "cause": wording::code(group.problem),
-        "effect": effect(group.effect),
+        "cause": group.problem.code(),
+        "effect": group.effect.code(),
         "column": group.column.as_ref().map(|column| &column.name),
         "count": group.count,
         "firstLines": Vec::from_iter(places.map(|place| place.line)),

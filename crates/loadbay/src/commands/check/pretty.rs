@@ -71,9 +71,9 @@ impl Page {
 
     fn group(&mut self, group: &Group, severity: Severity, config: &LoadConfig) {
         let Some((first, others)) = group.examples.split_first() else { return };
-        let title = wording::title(group);
+        let title = group.title();
         if let Some(place) = &first.place {
-            let label = wording::label(first);
+            let label = first.label();
             let fits = place.excerpt.fault.end + label.len() <= LINE_CHARS;
             let snippet = Snippet {
                 severity,

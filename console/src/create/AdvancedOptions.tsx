@@ -1,0 +1,59 @@
+import { Checkbox, Select } from "../ui/controls";
+import { CsvControls, ToleranceControls } from "./CsvControls";
+import { draft, draftBindings } from "./draft";
+import { isText } from "./formats";
+import { isExternal } from "./request";
+
+export const WRITE_PREFERENCES = [
+  ["WRITE_EMPTY", "Write if empty"],
+  ["WRITE_APPEND", "Append to table"],
+  ["WRITE_TRUNCATE", "Overwrite table"],
+] as const;
+
+export function AdvancedOptions() {
+  const bind = draftBindings();
+  const { format } = draft.value;
+  const isLoad = !isExternal(draft.value);
+  if (!isLoad && !isText(format)) return null;
+  return (
+    <details>
+      <summary>Advanced options</summary>
+      <div class="stack">
+        {isLoad && (
+          <Select label="Write preference" choices={WRITE_PREFERENCES} {...bind.writeDisposition} />
+        )}
+        {format === "CSV" && <CsvControls bind={bind} unset="Detect" />}
+        {isText(format) && <ToleranceControls bind={bind} />}
+        {format === "CSV" && isLoad && (
+          <>
+            <div class="columns">
+              <Select
+                label="Decimal separator"
+                choices={[
+                  ["", "Detect"],
+                  [".", "Point: 1,234.5"],
+                  [",", "Comma: 1.234,5"],
+                ]}
+                {...bind.decimalSeparator}
+              />
+              <Select
+                label="Date order"
+                choices={[
+                  ["", "Detect"],
+                  ["DMY", "Day first"],
+                  ["MDY", "Month first"],
+                ]}
+                {...bind.dateOrder}
+              />
+            </div>
+            <Checkbox
+              label="Repair broken rows"
+              hint="Mends a row only if it can be read in one way, and reports each repair."
+              {...bind.repair}
+            />
+          </>
+        )}
+      </div>
+    </details>
+  );
+}

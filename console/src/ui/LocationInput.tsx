@@ -1,0 +1,15 @@
+import type { Bound } from "../lib/form";
+import { session } from "../shell/session";
+import { Select, TextInput } from "./controls";
+
+const COMMON = `US EU us-central1 us-east1 us-west1 europe-west1 europe-west2 europe-west3
+  europe-west4 asia-east1 asia-northeast1 asia-south1 australia-southeast1`.split(/\s+/);
+
+export const defaultLocation = () => session.value?.allowedLocations[0] ?? "US";
+
+export function LocationInput(props: Bound<string> & { label: string }) {
+  const allowed = session.value?.allowedLocations ?? [];
+  if (allowed.length) return <Select {...props} choices={allowed} />;
+  const hint = "US, EU or a region such as us-central1. It cannot be changed later.";
+  return <TextInput {...props} required suggestions={COMMON} hint={hint} />;
+}
