@@ -8,13 +8,13 @@ use arrow::array::{Array, ArrayRef, AsArray, new_null_array};
 use arrow::buffer::NullBuffer;
 use loadbay_schema::calendar::{MICROS_PER_DAY, split_days};
 use loadbay_schema::text::{Value, cast_from_string};
-use loadbay_schema::{RoundingMode, Type, i256};
+use loadbay_schema::{Type, i256};
 
 use crate::Fallible;
 use crate::coerce::{coerce, cost};
 use crate::kernel::{Call, Kernel, kernel};
-use crate::math::arithmetic;
-use crate::math::exact::{self, Exact, float_as_ratio, multiply_divide};
+use crate::math::exact::{self, Exact, multiply_divide};
+use crate::math::{arithmetic, quick};
 use crate::nested::{member_column, records};
 use crate::{Constant, Literal, Member, Ty, Typed, time};
 
@@ -109,6 +109,13 @@ fn conversion(from: Type, to: Type) -> Option<Conversion> {
         (String, _) => |call, _, to| call.map(|text: &str| cast_from_string(text, to)),
         (Bool, Int64) => |call, _, _| call.map(|value: bool| Ok(i64::from(value))),
         (Int64, Bool) => |call, _, _| call.map(|value: i64| Ok(value != 0)),
+        (Int64, Float64) => {
+            |call, _, _| quick::unary(call, |x: i64| (x as f64, false), |x| Ok(x as f64))
+        }
+        (Int64, Numeric) => |call, _, _| quick::unary(call, quick::integer_to_numeric, rescale),
+        (Numeric, Float64) => {
+            |call, _, _| quick::unary(call, quick::numeric_to_float, |x| Ok(exact::to_float(x)))
+        }
         (Int64, _) => return from_exact::<i64>(to),
         (Numeric, _) => return from_exact::<i128>(to),
         (BigNumeric, _) => return from_exact::<i256>(to),
@@ -149,11 +156,7 @@ pub(crate) fn float_to_integer(float: f64) -> Fallible<i64> {
 }
 
 fn float_to_decimal<T: Exact>(float: f64) -> Fallible<T> {
-    let units = float.is_finite().then(|| {
-        let (numerator, denominator) = float_as_ratio(float);
-        exact::divide(numerator * T::UNITS, denominator, RoundingMode::RoundHalfAwayFromZero)
-    });
-    units.and_then(|units| T::from_big(&units)).ok_or_else(|| unconvertible::<T>(float))
+    exact::from_float(float).ok_or_else(|| unconvertible::<T>(float))
 }
 
 fn unconvertible<T: Exact>(float: f64) -> String {

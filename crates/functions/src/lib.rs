@@ -54,12 +54,11 @@ pub static FUNCTIONS: LazyLock<Vec<&'static Function>> = LazyLock::new(|| {
         array::FUNCTIONS,
         conditional::FUNCTIONS,
         json::FUNCTIONS,
-        math::FUNCTIONS,
-        text::FUNCTIONS,
         time::FUNCTIONS,
         window::FUNCTIONS,
     ];
-    let mut all = Vec::from_iter(families.into_iter().flatten());
+    let families = families.into_iter().chain(math::FAMILIES).chain(text::FAMILIES);
+    let mut all = Vec::from_iter(families.flatten());
     all.sort_by_key(|function| function.name);
     all
 });

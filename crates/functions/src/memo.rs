@@ -2,23 +2,19 @@
 
 use crate::Fallible;
 
-/// What was last made of a text.
-pub(crate) struct Memo<'a, T>(Option<(&'a str, T)>);
+/// What was last made of one or more arguments.
+pub(crate) struct Memo<K, T>(Option<(K, T)>);
 
-impl<'a, T> Memo<'a, T> {
+impl<K: PartialEq + Copy, T> Memo<K, T> {
     pub(crate) fn new() -> Self {
         Self(None)
     }
 
-    pub(crate) fn get(
-        &mut self,
-        text: &'a str,
-        read: impl FnOnce(&'a str) -> Fallible<T>,
-    ) -> Fallible<&T> {
-        self.0.take_if(|(known, _)| *known != text);
+    pub(crate) fn get(&mut self, key: K, read: impl FnOnce(K) -> Fallible<T>) -> Fallible<&T> {
+        self.0.take_if(|(known, _)| *known != key);
         match &mut self.0 {
             Some((_, made)) => Ok(made),
-            empty => Ok(&empty.insert((text, read(text)?)).1),
+            empty => Ok(&empty.insert((key, read(key)?)).1),
         }
     }
 }

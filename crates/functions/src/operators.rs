@@ -4,7 +4,8 @@ use datafusion::logical_expr::{Expr, Operator};
 use loadbay_schema::{Type, i256};
 
 use crate::compare::{self, comparison};
-use crate::math::arithmetic::{self, add, divide, floats, multiply, negate, subtract};
+use crate::math::arithmetic::{self, add, divide, multiply, negate, subtract};
+use crate::math::bits;
 use crate::signature::Param::{Any, ArrayOfAny, Equatable, Exactly, Groupable, Orderable};
 use crate::signature::{
     BIGNUMERIC, BOOL, BYTES, DATE, DATETIME, FLOAT64, Function, INT64, INTERVAL, JSON, NUMERIC,
@@ -34,7 +35,7 @@ static OPERATORS: &[Function] = &[
         "+",
         &[
             kernel(&[INT64, INT64], INT64, add::<i64>),
-            kernel(&[FLOAT64, FLOAT64], FLOAT64, |call| floats(call, '+', |a, b| a + b)),
+            kernel(&[FLOAT64, FLOAT64], FLOAT64, arithmetic::add_floats),
             kernel(&[NUMERIC, NUMERIC], NUMERIC, add::<i128>),
             kernel(&[BIGNUMERIC, BIGNUMERIC], BIGNUMERIC, add::<i256>),
             kernel(&[DAY, INT64], DATE, moments::add_days),
@@ -54,7 +55,7 @@ static OPERATORS: &[Function] = &[
         "-",
         &[
             kernel(&[INT64, INT64], INT64, subtract::<i64>),
-            kernel(&[FLOAT64, FLOAT64], FLOAT64, |call| floats(call, '-', |a, b| a - b)),
+            kernel(&[FLOAT64, FLOAT64], FLOAT64, arithmetic::subtract_floats),
             kernel(&[NUMERIC, NUMERIC], NUMERIC, subtract::<i128>),
             kernel(&[BIGNUMERIC, BIGNUMERIC], BIGNUMERIC, subtract::<i256>),
             kernel(&[DAY, INT64], DATE, moments::subtract_days),
@@ -76,7 +77,7 @@ static OPERATORS: &[Function] = &[
         "*",
         &[
             kernel(&[INT64, INT64], INT64, multiply::<i64>),
-            kernel(&[FLOAT64, FLOAT64], FLOAT64, |call| floats(call, '*', |a, b| a * b)),
+            kernel(&[FLOAT64, FLOAT64], FLOAT64, arithmetic::multiply_floats),
             kernel(&[NUMERIC, NUMERIC], NUMERIC, multiply::<i128>),
             kernel(&[BIGNUMERIC, BIGNUMERIC], BIGNUMERIC, multiply::<i256>),
             kernel(&[INTERVAL, INT64], INTERVAL, moments::multiply),
@@ -93,6 +94,12 @@ static OPERATORS: &[Function] = &[
         ],
     ),
     operator("||", CONCAT),
+    operator("~", bits::NOT),
+    operator("&", bits::AND),
+    operator("|", bits::OR),
+    operator("^", bits::XOR),
+    operator("<<", bits::LEFT),
+    operator(">>", bits::RIGHT),
     operator("=", &[rewrite(EQUATED, BOOL, |args| comparison(Operator::Eq, args))]),
     operator("!=", &[rewrite(EQUATED, BOOL, |args| comparison(Operator::NotEq, args))]),
     operator("<", &[rewrite(ORDERED, BOOL, |args| comparison(Operator::Lt, args))]),

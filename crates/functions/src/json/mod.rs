@@ -15,6 +15,8 @@ use crate::signature::{BOOL, FLOAT64, Function, INT64, JSON, Named, Param, STRIN
 pub(crate) use convert::string;
 pub(crate) use extract::{element, member};
 use path::Dialect::{Legacy, Standard};
+pub(crate) use reader::read_whole;
+pub(crate) use tree::Json;
 
 const STRINGS: Param = ArrayOf(Type::String);
 const JSONS: Param = ArrayOf(Type::Json);

@@ -39,7 +39,7 @@ pub(super) fn read_at<'a, T>(
 }
 
 /// Reads a value of the JSON type.
-pub(super) fn read_whole(stored: &str) -> Fallible<Json<'_>> {
+pub(crate) fn read_whole(stored: &str) -> Fallible<Json<'_>> {
     Ok(read_at(stored, &[], Reader::value)?.ok_or("A stored JSON value is malformed")?)
 }
 

@@ -7,7 +7,7 @@ use loadbay_schema::text::{Value, parse_json};
 use crate::Fallible;
 
 /// Numbers stay as they were written, and members in their order, duplicates included.
-pub(super) enum Json<'a> {
+pub(crate) enum Json<'a> {
     Null,
     Bool(bool),
     Number(Cow<'a, str>),
@@ -26,7 +26,7 @@ impl Json<'_> {
     }
 
     /// With each element and member on a line of its own.
-    pub(super) fn pretty(&self) -> String {
+    pub(crate) fn pretty(&self) -> String {
         self.text_with(Some(0))
     }
 

@@ -160,6 +160,31 @@ pub(crate) fn to_float<T: Exact>(number: T) -> f64 {
         Some(units) if T::SCALE <= 22 && units.unsigned_abs() < 1 << 53 => {
             units as f64 / T::UNITS as f64
         }
+        _ if T::TYPE == Type::Numeric => numeric_to_float(number.widen().as_i128()),
         _ => ratio_as_float(&number.big(), &T::UNITS.into()),
+    }
+}
+
+/// As [`ratio_as_float`] does it, in 128 bits. `units` is not zero.
+fn numeric_to_float(units: i128) -> f64 {
+    let (magnitude, one) = (units.unsigned_abs(), i128::UNITS.unsigned_abs());
+    let (shift, dividend) = (magnitude.leading_zeros(), magnitude << magnitude.leading_zeros());
+    let bits = (dividend / one) | u128::from(!dividend.is_multiple_of(one));
+    bits as f64 / (1_u128 << shift) as f64 * units.signum() as f64
+}
+
+/// The nearest `T` to `float`, with halves away from zero, if that is in range.
+pub(crate) fn from_float<T: Exact>(float: f64) -> Option<T> {
+    let (mantissa, exponent, sign) = float.is_finite().then(|| float.integer_decode())?;
+    match (i128::from(mantissa).checked_mul(T::UNITS), u32::try_from(-exponent - 1)) {
+        (Some(scaled), Ok(shift)) => {
+            let halves = scaled.unbounded_shr(shift);
+            T::narrow(i256::from_i128((halves / 2 + halves % 2) * i128::from(sign)))
+        }
+        _ => {
+            let (numerator, denominator) = float_as_ratio(float);
+            let mode = RoundingMode::RoundHalfAwayFromZero;
+            T::from_big(&divide(numerator * T::UNITS, denominator, mode))
+        }
     }
 }

@@ -1,64 +1,51 @@
 //! Functions of STRING and BYTES.
 
+mod assemble;
+mod column;
+mod contains;
+mod encoding;
+mod farmhash;
+mod format;
+mod hash;
+mod letters;
 pub(crate) mod like;
-mod string;
+mod net;
+mod regexp;
+mod search;
+mod slice;
+mod utility;
 
-use crate::signature::Param::Printable;
-use crate::signature::{BYTES, Function, INT64, Overload, STRING, kernel};
+use loadbay_schema::Type;
 
-pub(crate) static FUNCTIONS: &[Function] = &[
-    Function {
-        name: "CONCAT",
-        summary: "The arguments joined, or NULL if one is. Other types are cast to STRING.",
-        overloads: CONCAT,
-    },
-    Function {
-        name: "LENGTH",
-        summary: "The number of characters or bytes.",
-        overloads: &[
-            kernel(&[STRING], INT64, |call| call.map(|text: &str| Ok(text.chars().count() as i64))),
-            kernel(&[BYTES], INT64, |call| call.map(|bytes: &[u8]| Ok(bytes.len() as i64))),
-        ],
-    },
-    Function {
-        name: "LOWER",
-        summary: "In lower case: by Unicode for STRING, by ASCII for BYTES.",
-        overloads: &[
-            kernel(&[STRING], STRING, |call| call.map(|text: &str| Ok(text.to_lowercase()))),
-            kernel(&[BYTES], BYTES, |call| call.map(|bytes: &[u8]| Ok(bytes.to_ascii_lowercase()))),
-        ],
-    },
-    Function {
-        name: "SUBSTR",
-        summary: "The part from a position, of at most a length. 1 is the first position and -1 \
-                  the last.",
-        overloads: SUBSTR,
-    },
-    Function { name: "SUBSTRING", summary: "The same as SUBSTR.", overloads: SUBSTR },
-    Function {
-        name: "TRIM",
-        summary: "Without whitespace, or the given characters, at either end.",
-        overloads: &[
-            kernel(&[STRING, STRING], STRING, string::trim).optional(1),
-            kernel(&[BYTES, BYTES], BYTES, string::trim_bytes),
-        ],
-    },
-    Function {
-        name: "UPPER",
-        summary: "In upper case: by Unicode for STRING, by ASCII for BYTES.",
-        overloads: &[
-            kernel(&[STRING], STRING, |call| call.map(|text: &str| Ok(text.to_uppercase()))),
-            kernel(&[BYTES], BYTES, |call| call.map(|bytes: &[u8]| Ok(bytes.to_ascii_uppercase()))),
-        ],
-    },
+use crate::kernel::{Call, Kernel};
+use crate::signature::Function;
+use crate::{Ty, Typed};
+pub(crate) use assemble::CONCAT;
+
+pub(crate) static FAMILIES: [&[Function]; 11] = [
+    assemble::FUNCTIONS,
+    contains::FUNCTIONS,
+    encoding::FUNCTIONS,
+    format::FUNCTIONS,
+    hash::FUNCTIONS,
+    letters::FUNCTIONS,
+    net::FUNCTIONS,
+    regexp::FUNCTIONS,
+    search::FUNCTIONS,
+    slice::FUNCTIONS,
+    utility::FUNCTIONS,
 ];
 
-pub(crate) const CONCAT: &[Overload] = &[
-    kernel(&[Printable], STRING, string::concat).repeating(1),
-    kernel(&[BYTES], BYTES, string::concat_bytes).repeating(1),
-];
+/// `CAST(value AS to FORMAT format)`, if it is between STRING and BYTES or of a number to STRING.
+pub(crate) fn cast_with_format(value: &Typed, to: &Ty) -> Option<Kernel> {
+    use Type::{BigNumeric, Bytes, Float64, Int64, Numeric, String};
 
-const SUBSTR: &[Overload] = &[
-    kernel(&[STRING, INT64, INT64], STRING, string::substr).optional(1),
-    kernel(&[BYTES, INT64, INT64], BYTES, string::substr_bytes).optional(1),
-];
+    let body = match (value.ty.scalar()?, to.scalar()?) {
+        (Bytes, String) => encoding::cast_to_string,
+        (String, Bytes) => encoding::cast_to_bytes,
+        (_, Bytes) if value.is_null_literal() => |call: Call<'_>| call.map_rows(|_| Ok(Vec::new())),
+        (Int64 | Float64 | Numeric | BigNumeric, String) => format::cast_number,
+        _ => return None,
+    };
+    Some(Kernel::new("CAST_FORMAT", to.clone(), body))
+}

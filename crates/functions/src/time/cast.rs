@@ -38,6 +38,8 @@ pub(crate) fn with_format(
             Kernel::new("CAST_FORMAT", to.clone(), move |call| from_text(call, now)),
             as_text(value, "The value")?,
         )
+    } else if let Some(convert) = crate::text::cast_with_format(&value, to) {
+        (convert, value)
     } else {
         return Err(format!("FORMAT is not allowed for cast from {} to {to}", value.ty));
     };

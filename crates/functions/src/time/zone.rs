@@ -8,7 +8,7 @@ use crate::Fallible;
 use crate::memo::Memo;
 
 /// Converts in the zone that each row names, or in UTC where none is named.
-pub(super) struct Zones<'a>(Memo<'a, TimeZone>);
+pub(super) struct Zones<'a>(Memo<&'a str, TimeZone>);
 
 impl<'a> Zones<'a> {
     pub(super) fn new() -> Self {
