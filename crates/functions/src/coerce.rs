@@ -31,6 +31,10 @@ impl Sum for Cost {
 pub fn cost(value: &Typed, to: &Ty) -> Option<Cost> {
     match (&value.literal, &value.ty, to) {
         (Some(Literal::Keyword(_)), ..) => None,
+        // `NULL / 2` is a number, although an interval could be divided without widening the 2.
+        (Some(Literal::Null), _, Ty::Scalar(Type::Interval)) => {
+            Some(Cost { expression_steps: 0, literal_steps: WIDENING.len() })
+        }
         _ if value.is_untyped() || value.ty.is_like(to) => Some(Cost::default()),
         (Some(Literal::Array(elements)), _, Ty::Array(to)) => {
             elements.iter().map(|element| cost(element, to)).sum()

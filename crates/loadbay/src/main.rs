@@ -33,14 +33,15 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Outcome {
-    let Cli { command, data_dir, project_id, format, job_id, quiet, verbose, remote } = cli;
+    let Cli { command, data_dir, project_id, format, job_id, query_memory, quiet, verbose, remote } =
+        cli;
     terminal::set_verbosity(quiet, verbose);
     let runs_job = matches!(command, Command::Load(_) | Command::Extract(_) | Command::Query(_));
     refuse_flags("this command", &[("--job_id", job_id.is_some() && !runs_job)])?;
     let needs_project = !matches!(command, Command::Storage(_));
     let remote = &Remote::new(remote, &command, &project_id)?;
     let exact = command.is_exact();
-    let open_folder = &|settings| {
+    let open_folder = &|settings: Settings| {
         let data_dir = data_dir
             .clone()
             .or_else(|| Some(ProjectDirs::from("", "", "loadbay")?.data_local_dir().to_owned()))
@@ -49,7 +50,7 @@ fn run(cli: Cli) -> Outcome {
                     "There is no home folder to keep the warehouse in: name one with --data_dir",
                 )
             })?;
-        Warehouse::open_with(&data_dir, settings)
+        Warehouse::open_with(&data_dir, Settings { query_memory, ..settings })
     };
     let open = move || -> Result<Box<dyn Backend>> {
         if let Some(client) = remote.server()? {

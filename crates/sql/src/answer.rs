@@ -1,21 +1,27 @@
 //! A query's rows, handed from the engine's threads to the caller's.
 
+use std::iter::zip;
 use std::sync::Arc;
 use std::time::Duration;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
-use datafusion::execution::TaskContext;
-use datafusion::physical_plan::{ExecutionPlan, execute_stream};
-use futures::StreamExt;
+use datafusion::error::DataFusionError;
+use futures::TryStreamExt;
 use futures::executor::block_on;
-use loadbay_schema::{Error, Result, Schema};
+use loadbay_functions::stored::{null_element, relabel};
+use loadbay_schema::{Error, Reason, Result, Schema};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use crate::engine::Workers;
-use crate::error::from_datafusion;
+use crate::bind::Bound;
+use crate::engine::{Workers, with_stack};
+use crate::error::{from_datafusion, is_out_of_memory};
+use crate::plan::Planner;
+use crate::plan::ids::{Id, Ids};
+use crate::plan::rel::Rel;
+use crate::run::{Planned, Resources};
 
 /// The rows of a query, computed as they are read. An error is the last item, and voids the rows
 /// before it. Dropping the answer stops the query.
@@ -23,29 +29,39 @@ pub struct Answer {
     pub schema: Schema,
     /// The logical size of the columns that the query reads, as BigQuery would bill it.
     pub bytes_processed: u64,
-    batches: mpsc::Receiver<RecordBatch>,
+    arrow: SchemaRef,
     /// Taken by the first read.
-    unstarted: Option<(Planned, mpsc::Sender<RecordBatch>)>,
-    /// Tells, once the batches end, whether they were all of them.
-    producer: Option<JoinHandle<Result<()>>>,
+    unstarted: Option<Planned>,
+    running: Option<Running>,
+    /// Until a row is given, a query that runs out of memory can start again on a frugal plan.
+    fallback: Option<(Ids, Rel, Vec<Id>)>,
+    resources: Resources,
     workers: Arc<Workers>,
 }
 
-pub(crate) struct Planned {
-    pub(crate) plan: Arc<dyn ExecutionPlan>,
-    pub(crate) context: Arc<TaskContext>,
+struct Running {
+    batches: mpsc::Receiver<RecordBatch>,
+    /// Tells, once the batches end, whether they were all of them.
+    producer: JoinHandle<Result<(), DataFusionError>>,
 }
 
 impl Answer {
-    pub(crate) fn new(
-        schema: Schema,
-        bytes_processed: u64,
-        planned: Planned,
-        workers: Arc<Workers>,
-    ) -> Self {
-        let (sender, batches) = mpsc::channel(1);
-        let unstarted = Some((planned, sender));
-        Self { schema, bytes_processed, batches, unstarted, producer: None, workers }
+    pub(crate) fn new(ids: Ids, bound: Bound, workers: Arc<Workers>) -> Result<Self> {
+        let Bound { rel, columns, schema } = bound;
+        let environment = Arc::clone(&workers.memory.environment);
+        let resources = Resources { environment, stop: Arc::default() };
+        let planner = Planner::new(&ids, &resources, false);
+        let unstarted = Some(planner.plan(rel.clone(), &columns)?);
+        Ok(Self {
+            bytes_processed: planner.into_bytes_processed(),
+            arrow: schema.arrow(),
+            schema,
+            unstarted,
+            running: None,
+            fallback: Some((ids, rel, columns)),
+            resources,
+            workers,
+        })
     }
 
     /// Like `next`, but runs `check` first and after each `interval` of waiting, and gives up with
@@ -55,36 +71,94 @@ impl Answer {
         interval: Duration,
         check: impl Fn() -> Result<()>,
     ) -> Option<Result<RecordBatch>> {
-        if let Some((planned, sender)) = self.unstarted.take() {
-            let producer = produce(planned, self.schema.arrow(), sender);
-            self.producer = Some(self.workers.handle.spawn(producer));
-        }
-        let _timers = self.workers.handle.enter();
+        Some(self.next_unlabelled(interval, &check)?.and_then(|batch| self.label(&batch)))
+    }
+
+    /// The next rows, in the types of expressions and not yet in those of columns.
+    pub(crate) fn next_unlabelled(
+        &mut self,
+        interval: Duration,
+        check: &dyn Fn() -> Result<()>,
+    ) -> Option<Result<RecordBatch>> {
+        let handle = self.workers.handle.clone();
+        let _runtime = handle.enter();
         loop {
             if let Err(error) = check() {
                 return Some(Err(error));
             }
-            match block_on(timeout(interval, self.batches.recv())) {
-                Ok(Some(batch)) => return Some(Ok(batch)),
-                Ok(None) => break,
+            if let Some(planned) = self.unstarted.take() {
+                let (sender, batches) = mpsc::channel(1);
+                self.running =
+                    Some(Running { batches, producer: handle.spawn(produce(planned, sender)) });
+            }
+            match block_on(timeout(interval, self.running.as_mut()?.batches.recv())) {
+                Ok(Some(batch)) => {
+                    self.forget_fallback();
+                    return Some(Ok(batch));
+                }
+                Ok(None) => {
+                    let outcome = block_on(self.running.take()?.producer).map_err(Error::internal);
+                    match outcome
+                        .map(Result::err)
+                        .transpose()?
+                        .and_then(|error| self.recover(error))
+                    {
+                        Ok(planned) => self.unstarted = Some(planned),
+                        Err(error) => return Some(Err(error)),
+                    }
+                }
                 Err(_) => {}
             }
         }
-        let outcome = block_on(self.producer.take()?);
-        outcome.map_err(Error::internal).flatten().err().map(Err)
+    }
+
+    fn recover(&mut self, error: DataFusionError) -> Result<Planned> {
+        if !is_out_of_memory(&error) {
+            return Err(from_datafusion(error));
+        }
+        let Some((ids, rel, columns)) = self.fallback.take() else {
+            let limit = self.workers.memory.limit >> 20;
+            return Err(Error::new(
+                Reason::ResourcesExceeded,
+                format!(
+                    "Resources exceeded during query execution: The query could not be executed in \
+                     the {limit} MiB that queries share. --query_memory sets that limit."
+                ),
+            ));
+        };
+        with_stack(|| Planner::new(&ids, &self.resources, true).plan(rel, &columns))
+    }
+
+    fn forget_fallback(&mut self) {
+        if let Some(fallback) = self.fallback.take() {
+            with_stack(|| drop(fallback));
+        }
+    }
+
+    fn label(&self, batch: &RecordBatch) -> Result<RecordBatch> {
+        let columns = zip(batch.columns(), self.arrow.fields()).map(|(column, field)| {
+            let column = relabel(column, field.data_type());
+            match null_element(&column, field.name()) {
+                Some(name) => Err(Error::invalid_query(format!(
+                    "Array cannot have a null element; error in writing field {name}"
+                ))),
+                None => Ok(column),
+            }
+        });
+        let columns = columns.collect::<Result<_>>()?;
+        RecordBatch::try_new(Arc::clone(&self.arrow), columns).map_err(Error::internal)
     }
 }
 
 async fn produce(
-    Planned { plan, context }: Planned,
-    schema: SchemaRef,
+    planned: Planned,
     sender: mpsc::Sender<RecordBatch>,
-) -> Result<()> {
-    let mut stream = execute_stream(plan, context).map_err(from_datafusion)?;
-    while let Some(batch) = stream.next().await {
-        let (_, columns, _) = batch.map_err(from_datafusion)?.into_parts();
-        let batch = RecordBatch::try_new(Arc::clone(&schema), columns).map_err(Error::internal)?;
-        sender.send(batch).await.map_err(|_| Error::cancelled())?;
+) -> Result<(), DataFusionError> {
+    let mut batches = planned.run()?;
+    while let Some(batch) = batches.try_next().await? {
+        if batch.num_rows() > 0 && sender.send(batch).await.is_err() {
+            break;
+        }
     }
     Ok(())
 }
@@ -99,8 +173,13 @@ impl Iterator for Answer {
 
 impl Drop for Answer {
     fn drop(&mut self) {
-        if let Some(producer) = &self.producer {
-            producer.abort();
+        self.resources.stop.cancel();
+        if let Some(running) = &self.running {
+            running.producer.abort();
+        }
+        self.forget_fallback();
+        if let Some(unstarted) = self.unstarted.take() {
+            with_stack(|| drop(unstarted));
         }
     }
 }

@@ -1,21 +1,31 @@
-//! From SQL text to a running query.
+//! From a syntax tree to a running query.
 
+use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
-use datafusion::execution::SessionStateBuilder;
-use datafusion::logical_expr::LogicalPlan;
-use datafusion::prelude::SessionConfig;
-use futures::executor::block_on;
-use loadbay_schema::{Error, Result};
+use loadbay_functions::{Constant, Ty};
+use loadbay_schema::{Error, Field, Result, Schema};
+use loadbay_syntax::ast;
 use tokio::runtime::{Builder, Handle, Runtime};
 
-use crate::answer::Planned;
+use crate::bind::{Binder, Bound, Statement};
 use crate::error::from_datafusion;
-use crate::{Answer, Catalog, QueryContext, bind, scan, syntax};
+use crate::memory::Memory;
+use crate::plan::fold;
+use crate::plan::ids::Ids;
+use crate::{Answer, Catalog, QueryContext, SqlFunction};
 
 /// Room to recurse over the deepest tree that the parser's and the binder's limits let through.
 /// Only the pages that a query touches take memory.
 const STACK_BYTES: usize = 256 << 20;
+/// How often an expression that takes long looks for a reason to stop.
+const PULSE: Duration = Duration::from_millis(100);
+
+/// Runs `work`, which recurses over a statement, on a stack that has room for that.
+pub(crate) fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
+}
 
 /// Runs queries, each on all cores. Its methods block.
 pub struct Engine {
@@ -23,7 +33,10 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new() -> Result<Self> {
+    /// All its queries together hold at most `memory_limit` bytes, or half of the machine's, in
+    /// their sorts, groups and joins. Beyond that they write to `spill_folder`.
+    pub fn new(memory_limit: Option<u64>, spill_folder: &Path) -> Result<Self> {
+        let memory = Memory::new(memory_limit, spill_folder)?;
         let runtime = Builder::new_multi_thread()
             .enable_time()
             .thread_name("loadbay-query")
@@ -31,45 +44,90 @@ impl Engine {
             .build()
             .map_err(|cause| Error::io("start the query engine", &cause))?;
         let handle = runtime.handle().clone();
-        Ok(Self { workers: Arc::new(Workers { handle, runtime: Some(runtime) }) })
+        Ok(Self { workers: Arc::new(Workers { handle, memory, runtime: Some(runtime) }) })
     }
 
-    /// Checks and plans `sql`, which starts once its [`Answer`] is read.
+    /// Checks and plans `query`, which starts once its [`Answer`] is read.
     /// An error that depends on the data comes out of the answer.
     pub fn query(
         &self,
-        sql: &str,
+        query: &ast::Query,
         context: &QueryContext,
         catalog: &dyn Catalog,
     ) -> Result<Answer> {
-        let (plan, schema) = stacker::grow(STACK_BYTES, || {
-            let (source, query) = syntax::parse(sql)?;
-            bind::bind(&source, &query, context, catalog)
-        })?;
-        let planned =
-            block_on(self.workers.handle.spawn(prepare(plan))).map_err(Error::internal)?;
-        let (planned, bytes_processed) = planned.map_err(from_datafusion)?;
-        Ok(Answer::new(schema, bytes_processed, planned, Arc::clone(&self.workers)))
+        self.answer(context, catalog, |binder| binder.result(query, None))
     }
-}
 
-async fn prepare(plan: LogicalPlan) -> datafusion::error::Result<(Planned, u64)> {
-    let mut config = SessionConfig::new().with_create_default_catalog_and_schema(false);
-    // Filters run inside the scan, so that the other columns are decoded only for rows that pass.
-    // That includes the bound that `ORDER BY ... LIMIT` tightens as it goes.
-    config.options_mut().execution.parquet.pushdown_filters = true;
-    // The analyzer would coerce types by DataFusion's rules, and hide a mistake of the binder's.
-    let session =
-        SessionStateBuilder::new().with_config(config).with_analyzer_rules(Vec::new()).build();
+    /// Like [`Self::query`], with each column coerced to the type of the field at its position.
+    pub fn query_as(
+        &self,
+        query: &ast::Query,
+        columns: &[Field],
+        context: &QueryContext,
+        catalog: &dyn Catalog,
+    ) -> Result<Answer> {
+        self.answer(context, catalog, |binder| binder.result(query, Some(columns)))
+    }
 
-    let plan = session.optimize(&plan)?;
-    let physical = session.query_planner().create_physical_plan(&plan, &session).await?;
-    Ok((Planned { plan: physical, context: session.task_ctx() }, scan::logical_bytes(&plan)?))
+    pub(crate) fn answer(
+        &self,
+        context: &QueryContext,
+        catalog: &dyn Catalog,
+        bind: impl FnOnce(Binder<'_>) -> Result<Bound>,
+    ) -> Result<Answer> {
+        with_stack(|| {
+            let ids = Ids::default();
+            let bound = bind(Statement::new(&ids, context, catalog).binder())?;
+            Answer::new(ids, bound, Arc::clone(&self.workers))
+        })
+    }
+
+    /// The value of `expr`, coerced to `to` if that is given. It gives up with `check`'s error.
+    pub fn evaluate(
+        &self,
+        expr: &ast::Expr,
+        to: Option<&Ty>,
+        context: &QueryContext,
+        catalog: &dyn Catalog,
+        check: &dyn Fn() -> Result<()>,
+    ) -> Result<Constant> {
+        with_stack(|| {
+            let ids = Ids::default();
+            let (rel, value) = Statement::new(&ids, context, catalog).binder().value(expr, to)?;
+            if let Some(scalar) = fold(&value.expr)? {
+                return Ok(Constant {
+                    value: scalar.to_array().map_err(from_datafusion)?,
+                    ty: value.ty,
+                });
+            }
+            let id = ids.fresh(value.ty.arrow());
+            let rel = rel.extend(vec![(id, value.expr)]);
+            let bound = Bound { rel, columns: vec![id], schema: Schema::default() };
+            let mut answer = Answer::new(ids, bound, Arc::clone(&self.workers))?;
+            let batch = answer.next_unlabelled(PULSE, check);
+            let batch =
+                batch.unwrap_or_else(|| Err(Error::internal("an expression has no value")))?;
+            Ok(Constant { value: Arc::clone(batch.column(0)), ty: value.ty })
+        })
+    }
+
+    /// Checks the body of `function`, and gives its type unless that depends on the arguments.
+    pub fn check_function(
+        &self,
+        function: &SqlFunction,
+        context: &QueryContext,
+        catalog: &dyn Catalog,
+    ) -> Result<Option<Ty>> {
+        with_stack(|| {
+            Statement::new(&Ids::default(), context, catalog).binder().check_function(function)
+        })
+    }
 }
 
 /// The threads that run queries. They last as long as the engine or any of its answers.
 pub(crate) struct Workers {
     pub(crate) handle: Handle,
+    pub(crate) memory: Memory,
     runtime: Option<Runtime>,
 }
 

@@ -1,28 +1,11 @@
-//! Errors on their way to the user: placed in the query, or unwrapped from DataFusion's.
+//! Errors on their way to the user: with a hint, or unwrapped from DataFusion's.
 
-use std::fmt::Display;
 use std::{io, iter};
 
 use arrow::error::ArrowError;
 use datafusion::error::DataFusionError;
 use datafusion::parquet::errors::ParquetError;
 use loadbay_schema::{Error, Reason};
-use sqlparser::tokenizer::Location;
-
-/// A result whose error is a message that has no place in the query yet.
-pub(crate) type Fallible<T> = Result<T, String>;
-
-pub(crate) fn error_at(at: Location, message: impl Display) -> Error {
-    Error::invalid_query(format!("{message} at [{}:{}]", at.line, at.column))
-}
-
-pub(crate) fn syntax_error(at: Location, message: impl Display) -> Error {
-    error_at(at, format_args!("Syntax error: {message}"))
-}
-
-pub(crate) fn unsupported(at: Location, what: impl Display) -> Error {
-    error_at(at, format_args!("{what} is not supported"))
-}
 
 /// `; Did you mean x?` for the candidate closest to `name`, if one is close.
 pub(crate) fn suggestion<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> String {
@@ -37,9 +20,13 @@ pub(crate) fn suggestion<'a>(name: &str, candidates: impl Iterator<Item = &'a st
         .unwrap_or_default()
 }
 
-/// Wraps a function's failure so that [`from_datafusion`] finds it again.
-pub(crate) fn to_datafusion(message: String) -> DataFusionError {
-    DataFusionError::External(Box::new(Error::invalid_query(message)))
+/// Wraps a failure so that [`from_datafusion`] finds it again.
+pub(crate) fn wrap(error: Error) -> DataFusionError {
+    DataFusionError::External(Box::new(error))
+}
+
+pub(crate) fn is_out_of_memory(error: &DataFusionError) -> bool {
+    matches!(error.find_root(), DataFusionError::ResourcesExhausted(_))
 }
 
 /// The binder checks everything, so any other complaint is about the disk or is a bug.

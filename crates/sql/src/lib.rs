@@ -1,25 +1,23 @@
 //! GoogleSQL on DataFusion.
 //!
-//! `syntax` turns text into sqlparser's tree, `bind` gives every name and expression in it a
-//! GoogleSQL type and emits a logical plan, and DataFusion optimises and runs that plan over the
-//! Parquet files that `scan` describes.
-//!
-//! DataFusion's SQL front end, type coercion and function registry are not used. One of its
-//! operators appears in a plan only where it means what GoogleSQL means. The rest are in
-//! `functions`.
+//! `bind` gives every name and expression of a syntax tree a type and emits relational algebra,
+//! `plan` settles its subqueries and joins and hands it to DataFusion, and that runs it over the
+//! Parquet files that `scan` describes. DataFusion's SQL front end is not used.
 
 mod answer;
 mod bind;
 mod catalog;
-mod coerce;
 mod engine;
 mod error;
-mod functions;
+mod memory;
+mod plan;
+mod run;
 mod scan;
-mod syntax;
-mod typed;
 
 pub use answer::Answer;
-pub use catalog::{BatchSource, Catalog, Emit, Parameter, QueryContext, TableData};
+pub use bind::resolve_type;
+pub use catalog::{
+    BatchSource, Catalog, Emit, Parameter, QueryContext, Relation, SqlFunction, TableData,
+};
 pub use engine::Engine;
-pub use functions::{FUNCTIONS, Function};
+pub use loadbay_functions::{Constant, FUNCTIONS, Function, Member, Ty};

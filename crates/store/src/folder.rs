@@ -11,6 +11,7 @@ use loadbay_schema::{Error, Result};
 
 pub(crate) const TABLES: &str = "tables";
 pub(crate) const OBJECTS: &str = "objects";
+pub(crate) const SPILL: &str = "spill";
 const LOCKS: &str = "locks";
 
 /// The catalog knows a file by its path within the folder, such as `tables/x.parquet`, so that the
@@ -35,7 +36,9 @@ impl Folder {
             if fs::read_dir(&self.root)?.next().is_none() {
                 let _ = fs::set_permissions(&self.root, fs::Permissions::from_mode(0o700));
             }
-            [TABLES, OBJECTS, LOCKS].iter().try_for_each(|name| create_private(&self.path(name)))
+            [TABLES, OBJECTS, LOCKS, SPILL]
+                .iter()
+                .try_for_each(|name| create_private(&self.path(name)))
         };
         create().map_err(cannot("create the data folder", &self.root))
     }

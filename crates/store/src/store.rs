@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -34,6 +34,11 @@ impl Store {
 
     pub fn now(&self) -> i64 {
         (self.clock)()
+    }
+
+    /// Where queries put what does not fit in memory.
+    pub fn spill_folder(&self) -> PathBuf {
+        self.folder.path(crate::folder::SPILL)
     }
 
     /// Looks at the newest snapshot.

@@ -22,11 +22,18 @@ pub struct Settings {
     /// Where buckets and datasets may be created, and jobs run. Empty means anywhere.
     pub allowed_locations: Vec<String>,
     pub clock: Clock,
+    /// The bytes that running queries share. By default, half of the machine's memory.
+    pub query_memory: Option<u64>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { exact: false, allowed_locations: Vec::new(), clock: system_clock() }
+        Self {
+            exact: false,
+            allowed_locations: Vec::new(),
+            clock: system_clock(),
+            query_memory: None,
+        }
     }
 }
 
@@ -37,7 +44,8 @@ pub struct Warehouse {
     pub(crate) queue: Queue,
     pub(crate) insert_ids: InsertIds,
     /// Started by the first query, since nothing else needs its threads.
-    pub(crate) engine: OnceLock<Result<Engine>>,
+    engine: OnceLock<Result<Engine>>,
+    query_memory: Option<u64>,
 }
 
 impl Warehouse {
@@ -51,7 +59,7 @@ impl Warehouse {
             crate::checks::location(Some(name))?;
         }
         let store = Store::open(folder.as_ref(), settings.clock)?;
-        let Settings { exact, allowed_locations, .. } = settings;
+        let Settings { exact, allowed_locations, query_memory, .. } = settings;
         Ok(Self {
             store,
             allowed_locations,
@@ -59,7 +67,13 @@ impl Warehouse {
             queue: Queue::default(),
             insert_ids: InsertIds::default(),
             engine: OnceLock::new(),
+            query_memory,
         })
+    }
+
+    pub(crate) fn engine(&self) -> Result<&Engine> {
+        let start = || Engine::new(self.query_memory, &self.store.spill_folder());
+        self.engine.get_or_init(start).as_ref().map_err(Clone::clone)
     }
 }
 

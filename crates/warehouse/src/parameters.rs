@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use loadbay_api::{ParameterMode, QueryConfig, QueryParameter};
 use loadbay_schema::text::{Value, cast_from_string};
 use loadbay_schema::{Error, Result, Type};
-use loadbay_sql::Parameter;
+use loadbay_sql::{Constant, Parameter};
 
 const MAX_PARAMETERS: usize = 10_000;
 
@@ -52,5 +52,5 @@ fn read_one((parameter, number): (&QueryParameter, usize)) -> Result<Parameter> 
         _ => cast_from_string(text, ty),
     });
     let value = value.transpose().map_err(invalid)?;
-    Ok(Parameter { name, ty, value })
+    Ok(Parameter { name, value: Constant::scalar(value, ty) })
 }

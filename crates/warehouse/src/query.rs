@@ -144,7 +144,6 @@ impl<'w, 'c> Request<'w, 'c> {
             if let StatementKind::Query(query) = &statement.kind {
                 self.run.job.statistics.query = Some(QueryStatistics::of(QueryStatistics::SELECT));
                 let mut step = self.step();
-                step.session.text = statement.text.clone();
                 let answer = step.query(query);
                 step.settle_location();
                 return answer;

@@ -79,6 +79,11 @@ pub(crate) struct Cli {
     /// The id for a load, an extract or a query; running the command again then repeats nothing
     #[arg(long, global = true, value_name = "ID", value_parser = job_id)]
     pub(crate) job_id: Option<String>,
+    /// The memory that queries share before they spill to disk, such as 500MB; by default half of
+    /// the machine's
+    #[arg(long, global = true, value_name = "SIZE", env = "LOADBAY_QUERY_MEMORY")]
+    #[arg(hide_env_values = true, value_parser = memory_size)]
+    pub(crate) query_memory: Option<u64>,
     /// Print only results, warnings and errors
     #[arg(short, long, global = true, conflicts_with = "verbose")]
     pub(crate) quiet: bool,
@@ -87,6 +92,15 @@ pub(crate) struct Cli {
     pub(crate) verbose: bool,
     #[command(flatten)]
     pub(crate) remote: RemoteFlags,
+}
+
+fn memory_size(text: &str) -> Result<u64, &'static str> {
+    let text = text.to_ascii_uppercase();
+    let sizes = [("MB", 20), ("GB", 30)].map(|(unit, shift)| {
+        text.strip_suffix(unit)?.trim_end().parse::<u64>().ok()?.checked_mul(1 << shift)
+    });
+    let size = sizes.into_iter().flatten().find(|bytes| *bytes >= 64 << 20);
+    size.ok_or("expected a whole number of MB or GB, and at least 64MB")
 }
 
 fn job_id(text: &str) -> Result<String, String> {

@@ -1,298 +1,294 @@
 //! Expressions.
 
-use datafusion::logical_expr::{Expr, Operator, binary_expr};
-use loadbay_schema::{Error, Result, Type};
-use sqlparser::ast::{self, BinaryOperator, CastKind, InTarget, UnaryOperator};
+use std::iter::zip;
 
-use super::scope::{self, Named, Scope};
-use super::{Binder, literal};
-use crate::coerce::as_condition;
-use crate::error::{Fallible, error_at, syntax_error, unsupported};
-use crate::functions::{self, operators};
-use crate::syntax::{MAX_DEPTH, left_operand, too_deep};
-use crate::typed::Typed;
+use datafusion::logical_expr::{Expr, Operator};
+use loadbay_functions::coerce::{as_condition, try_coerce};
+use loadbay_functions::{self as functions, Literal, Ty, Typed, balanced, nested, operators};
+use loadbay_schema::{Result, Type};
+use loadbay_syntax::ast::{self, Candidates, ExprKind, Ident, IsTest, Location, SubscriptKind};
+use loadbay_syntax::error_at;
+
+use super::call::keyword;
+use super::names::{as_path, implicit_alias};
+use super::scope::{Named, Scope};
+use super::types::plain_type;
+use super::{Binder, Place, literal};
 
 /// The place in a query where an expression stands, which decides what it may refer to.
+#[derive(Clone, Copy)]
 pub(super) struct Clause<'a> {
-    pub(super) binder: &'a Binder<'a>,
+    pub(super) binder: Binder<'a>,
     pub(super) name: &'static str,
-    scope: &'a Scope,
+    pub(super) scope: &'a Scope,
     /// The SELECT list, where it is visible. Its names hide those of the FROM clause.
     pub(super) aliases: &'a [Named],
+    /// The variables of WITH expressions and a function's arguments, innermost last.
+    pub(super) locals: &'a [Named],
     pub(super) allows_aggregates: bool,
+    /// The WINDOW clause, where window functions are allowed.
+    pub(super) windows: Option<&'a [(Ident, ast::Window)]>,
 }
 
-impl<'a> Clause<'a> {
-    pub(super) fn scalar(binder: &'a Binder<'a>, name: &'static str, scope: &'a Scope) -> Self {
-        Self { binder, name, scope, aliases: &[], allows_aggregates: false }
+impl<'a> Binder<'a> {
+    /// A clause that allows neither aggregates nor window functions.
+    pub(super) fn clause(self, name: &'static str, scope: &'a Scope) -> Clause<'a> {
+        let (aliases, locals) = (&[], &[]);
+        Clause {
+            binder: self,
+            name,
+            scope,
+            aliases,
+            locals,
+            allows_aggregates: false,
+            windows: None,
+        }
     }
+}
 
-    pub(super) fn aggregating(
-        binder: &'a Binder<'a>,
-        name: &'static str,
-        scope: &'a Scope,
-        aliases: &'a [Named],
-    ) -> Self {
-        Self { binder, name, scope, aliases, allows_aggregates: true }
-    }
+pub(super) fn negate(value: Typed, negated: bool) -> Typed {
+    if negated { Typed::new(Expr::Not(Box::new(value.expr)), Type::Bool) } else { value }
+}
 
-    pub(super) fn condition(&self, expr: &ast::Expr) -> Result<Expr> {
-        let value = self.expr(expr)?;
-        let ty = value.ty.sql_name();
+impl Clause<'_> {
+    /// The conditions that must all be TRUE for `expr` to be, where NULL is as good as FALSE.
+    pub(super) fn conditions(&self, expr: &ast::Expr) -> Result<Vec<Expr>> {
+        let value = match &expr.kind {
+            ExprKind::And(operands) => {
+                let each = operands.iter().map(|operand| self.conditions(operand));
+                return Ok(each.collect::<Result<Vec<_>>>()?.concat());
+            }
+            ExprKind::In { value, negated: false, candidates: Candidates::Query(query) } => {
+                self.exists_equal(self.expr(value)?, query)?
+            }
+            _ => self.expr(expr)?,
+        };
+        let ty = value.ty.clone();
         let problem = || format!("{} clause should return type BOOL, but returns {ty}", self.name);
-        self.place(expr, as_condition(value).ok_or_else(problem))
+        Ok(vec![as_condition(value).ok_or_else(problem).at(expr.at)?])
+    }
+
+    pub(super) fn exprs<'e>(
+        &self,
+        exprs: impl IntoIterator<Item = &'e ast::Expr>,
+    ) -> Result<Vec<Typed>> {
+        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    fn optional(&self, expr: Option<&ast::Expr>) -> Result<Option<Typed>> {
+        expr.map(|expr| self.expr(expr)).transpose()
     }
 
     pub(super) fn expr(&self, expr: &ast::Expr) -> Result<Typed> {
-        let depth = self.binder.depth.get();
-        if depth == MAX_DEPTH {
-            return Err(too_deep(self.binder.source.start(expr)));
-        }
-        self.binder.depth.set(depth + 1);
-        let value = self.node(expr);
-        self.binder.depth.set(depth);
-        value
-    }
-
-    /// Gives a failure the place where `expr` starts.
-    pub(super) fn place<T>(&self, expr: &ast::Expr, outcome: Fallible<T>) -> Result<T> {
-        outcome.map_err(|message| error_at(self.binder.source.start(expr), message))
-    }
-
-    pub(super) fn refuse(&self, expr: &ast::Expr, what: impl std::fmt::Display) -> Error {
-        unsupported(self.binder.source.start(expr), what)
-    }
-
-    fn node(&self, expr: &ast::Expr) -> Result<Typed> {
-        use ast::Expr as E;
-
-        let is = |name, negated, operand| self.comparison(expr, name, negated, &[operand]);
-        let is_distinct =
-            |negated, a, b| self.comparison(expr, "IS DISTINCT FROM", negated, &[a, b]);
-        match expr {
-            E::Identifier(name) => self.path(std::slice::from_ref(name)),
-            E::CompoundIdentifier(path) => self.path(path),
-            E::Value(ast::ValueWithSpan { value: ast::Value::Placeholder(written), span }) => {
-                self.binder.parameter(written, span.start)
-            }
-            E::Value(value) => literal::literal(value),
-            E::TypedString(literal) => self.place(expr, literal::typed_literal(literal)),
-            E::Nested(inner) => self.expr(inner),
-            E::UnaryOp { op, expr: operand } => self.unary(expr, *op, operand),
-            E::BinaryOp { left, op, right } => self.binary(expr, left, op, right),
-            E::IsNull(operand) => is("IS NULL", false, operand),
-            E::IsNotNull(operand) => is("IS NULL", true, operand),
-            E::IsTrue(operand) => is("IS TRUE", false, operand),
-            E::IsNotTrue(operand) => is("IS TRUE", true, operand),
-            E::IsFalse(operand) => is("IS FALSE", false, operand),
-            E::IsNotFalse(operand) => is("IS FALSE", true, operand),
-            E::IsUnknown(operand) => is("IS UNKNOWN", false, operand),
-            E::IsNotUnknown(operand) => is("IS UNKNOWN", true, operand),
-            E::IsDistinctFrom(left, right) => is_distinct(false, left, right),
-            E::IsNotDistinctFrom(left, right) => is_distinct(true, left, right),
-            E::In { expr: probe, target: InTarget::List(list), negated, global: false } => {
-                let operands: Vec<_> = [probe.as_ref()].into_iter().chain(list).collect();
-                self.comparison(expr, "IN", *negated, &operands)
-            }
-            E::Between { expr: value, negated, low, high } => {
-                self.comparison(expr, "BETWEEN", *negated, &[value, low, high])
-            }
-            E::Like { negated, any: false, expr: text, pattern, escape_char: None } => {
-                self.comparison(expr, "LIKE", *negated, &[text, pattern])
-            }
-            E::Case { case_token: _, end_token: _, operand, conditions, else_result } => {
-                self.case(expr, operand.as_deref(), conditions, else_result.as_deref())
-            }
-            E::Cast { kind, expr: value, data_type, format: None }
-                if matches!(kind, CastKind::Cast | CastKind::SafeCast) =>
-            {
-                let (value, to) = (self.expr(value)?, literal::named_type(data_type));
-                let safe = *kind == CastKind::SafeCast;
-                self.place(expr, to.and_then(|to| functions::cast(value, to, safe)))
-            }
-            E::Extract { field, syntax: ast::ExtractSyntax::From, expr: value } => {
-                let (value, zone) = match value.as_ref() {
-                    E::AtTimeZone { timestamp, time_zone } => {
-                        (self.expr(timestamp)?, Some(self.expr(time_zone)?))
-                    }
-                    value => (self.expr(value)?, None),
-                };
-                self.place(expr, functions::extract(&field.to_string(), value, zone))
-            }
-            E::Function(function) => self.function(expr, function),
-            _ => Err(self.refuse(expr, name_of(expr))),
-        }
-    }
-
-    /// An item of a SELECT list, which alone may be a column of any type.
-    pub(super) fn item(&self, expr: &ast::Expr) -> Result<Typed> {
-        match expr {
-            ast::Expr::Identifier(name) => self.any_path(std::slice::from_ref(name)),
-            ast::Expr::CompoundIdentifier(path) => self.any_path(path),
-            _ => self.expr(expr),
-        }
-    }
-
-    fn path(&self, idents: &[ast::Ident]) -> Result<Typed> {
-        let value = self.any_path(idents)?;
-        let Some(column) = &value.opaque else { return Ok(value) };
-        let is_array = column.mode == loadbay_schema::Mode::Repeated;
-        let kind = if is_array { "ARRAY" } else { column.ty.sql_name() };
-        let what = format_args!("Using the {kind} column {} in an expression", column.name);
-        Err(unsupported(idents[0].span.start, what))
-    }
-
-    fn any_path(&self, idents: &[ast::Ident]) -> Result<Typed> {
-        let path = idents.iter().map(|it| Ok((self.binder.identifier(it)?, it.span.start)));
-        let path = path.collect::<Result<Vec<_>>>()?;
-        if let [(name, at)] = path[..]
-            && let Some(item) = scope::find(self.aliases, name, at)?
-        {
-            self.binder.allow_copy(&item.value.expr, || at)?;
-            return Ok(item.value.clone());
-        }
-        self.scope.resolve(&path, self.aliases)
-    }
-
-    fn unary(&self, expr: &ast::Expr, op: UnaryOperator, operand: &ast::Expr) -> Result<Typed> {
-        match (op, operand) {
-            // The sign belongs to the literal, or the smallest INT64 could not be written.
-            (UnaryOperator::Minus, ast::Expr::Value(value))
-                if matches!(value.value, ast::Value::Number(..)) =>
-            {
-                self.place(expr, literal::number(&format!("-{value}")))
-            }
-            _ => self.operator(expr, &op.to_string(), &[operand]),
-        }
-    }
-
-    fn binary(
-        &self,
-        expr: &ast::Expr,
-        left: &ast::Expr,
-        op: &BinaryOperator,
-        right: &ast::Expr,
-    ) -> Result<Typed> {
-        match op {
-            BinaryOperator::And => self.logical(expr, op, Operator::And),
-            BinaryOperator::Or => self.logical(expr, op, Operator::Or),
-            _ if is_comparison(expr) => {
-                self.comparison(expr, &op.to_string(), false, &[left, right])
-            }
-            _ => self.operator(expr, &op.to_string(), &[left, right]),
-        }
-    }
-
-    fn operator(&self, expr: &ast::Expr, name: &str, operands: &[&ast::Expr]) -> Result<Typed> {
-        let Some(operator) = operators::find(name) else {
-            return Err(self.refuse(expr, format_args!("Operator {name}")));
+        let (binder, at) = (self.binder, expr.at);
+        let operator = |name, operands: &[&ast::Expr]| {
+            binder.operator(name, self.exprs(operands.iter().copied())?, at)
         };
-        let operands = operands.iter().map(|operand| self.expr(operand));
-        let operands = operands.collect::<Result<Vec<_>>>()?;
-        // GoogleSQL has this, but it gives an INTERVAL.
-        if let ("-", [_, subtracted]) = (name, &operands[..])
-            && matches!(subtracted.ty, Type::Date | Type::Time | Type::DateTime | Type::Timestamp)
-        {
-            return Err(self.refuse(expr, "Subtracting one date or time from another"));
+        match &expr.kind {
+            ExprKind::Literal(written) => literal::literal(written).at(at),
+            ExprKind::TypedLiteral { ty, text } => {
+                functions::typed_literal(&plain_type(ty)?, text).at(at)
+            }
+            ExprKind::Interval { value, part, to } => {
+                let [first, last] =
+                    [Some(part), to.as_ref()].map(|it| Some(it?.value.to_ascii_uppercase()));
+                functions::interval(self.expr(value)?, &first.unwrap_or_default(), last.as_deref())
+                    .at(at)
+            }
+            ExprKind::Name(name) => self.path(&[name]),
+            ExprKind::Field(value, name) => match as_path(expr) {
+                Some(path) => self.path(&path),
+                None => binder.member(self.expr(value)?, name),
+            },
+            ExprKind::NamedParameter(name) => binder.parameter(Ok(name), at),
+            ExprKind::PositionalParameter(position) => binder.parameter(Err(*position), at),
+            ExprKind::SystemVariable(name) => binder.system_variable(name, at),
+            ExprKind::Default => Err(error_at(at, "DEFAULT is not allowed here")),
+            ExprKind::Unary(op, operand) => operator(op.symbol(), &[operand]),
+            ExprKind::Binary { op, left, right } => operator(op.symbol(), &[left, right]),
+            ExprKind::And(operands) => self.logical(operands, Operator::And),
+            ExprKind::Or(operands) => self.logical(operands, Operator::Or),
+            ExprKind::Is { value, negated, test } => {
+                let tested = match test {
+                    IsTest::Null => operator("IS NULL", &[value]),
+                    IsTest::True => operator("IS TRUE", &[value]),
+                    IsTest::False => operator("IS FALSE", &[value]),
+                    IsTest::Unknown => operator("IS UNKNOWN", &[value]),
+                    IsTest::DistinctFrom(other) => operator("IS DISTINCT FROM", &[value, other]),
+                };
+                Ok(negate(tested?, *negated))
+            }
+            ExprKind::Between { value, negated, low, high } => {
+                Ok(negate(operator("BETWEEN", &[value, low, high])?, *negated))
+            }
+            ExprKind::In { value, negated, candidates } => {
+                Ok(negate(self.is_in(self.expr(value)?, candidates, at)?, *negated))
+            }
+            ExprKind::Like { value, negated, pattern } => {
+                Ok(negate(operator("LIKE", &[value, pattern])?, *negated))
+            }
+            ExprKind::QuantifiedLike { value, negated, all, patterns } => {
+                self.quantified_like(self.expr(value)?, *negated, *all, patterns, at)
+            }
+            ExprKind::Case { operand, branches, otherwise } => {
+                let operand = self.optional(operand.as_deref())?;
+                let tests = self.exprs(branches.iter().map(|(test, _)| test))?;
+                let results = branches.iter().map(|(_, result)| result).chain(otherwise.as_deref());
+                functions::case(operand, tests, self.exprs(results)?).at(at)
+            }
+            ExprKind::Cast(cast) => self.cast(cast, at),
+            ExprKind::Extract { part, from, time_zone } => {
+                let part = keyword(part)
+                    .ok_or("A valid date part name is required".to_owned())
+                    .at(part.at)?;
+                functions::extract(&part, self.expr(from)?, self.optional(time_zone.as_deref())?)
+                    .at(at)
+            }
+            ExprKind::Array { element, items } => {
+                let element = element.as_deref().map(plain_type).transpose()?;
+                nested::array(element, self.exprs(items)?).at(at)
+            }
+            ExprKind::Struct { ty, members } => self.record(ty.as_deref(), members, at),
+            ExprKind::Tuple(members) => {
+                Ok(nested::record(self.exprs(members)?.into_iter().map(|it| (None, it)).collect()))
+            }
+            ExprKind::Subscript { value, kind, index } => {
+                subscript(self.expr(value)?, *kind, self.expr(index)?).at(index.at)
+            }
+            ExprKind::Subquery(query) => self.scalar_subquery(query),
+            ExprKind::ArraySubquery(query) => self.array_subquery(query),
+            ExprKind::Exists(query) => self.exists(query),
+            ExprKind::With { variables, body } => {
+                let mut locals = self.locals.to_vec();
+                for (name, value) in variables {
+                    let value = Clause { locals: &locals, ..*self }.expr(value)?;
+                    locals.push(Named::new(Some(&name.value), value));
+                }
+                Clause { locals: &locals, ..*self }.expr(body)
+            }
+            ExprKind::Call(call) => self.call(call, at),
         }
-        self.apply(expr, operator, operands, false)
     }
 
-    /// Comparisons share one precedence and do not chain. sqlparser ranks them and lets them.
-    fn comparison(
-        &self,
-        expr: &ast::Expr,
-        name: &str,
-        negated: bool,
-        operands: &[&ast::Expr],
-    ) -> Result<Typed> {
-        let bare = if name == "IN" { &operands[..1] } else { operands };
-        if let Some(operand) = bare.iter().find(|operand| is_comparison(operand)) {
-            let message = format_args!("A comparison next to {name} must be parenthesized");
-            return Err(syntax_error(self.binder.source.start(operand), message));
-        }
-        let value = self.operator(expr, name, operands)?;
-        Ok(if negated { Typed::new(Expr::Not(Box::new(value.expr)), Type::Bool) } else { value })
-    }
-
-    /// Binds a chain of ANDs or ORs without recursion, so that it can be long.
-    fn logical(&self, chain: &ast::Expr, link: &BinaryOperator, op: Operator) -> Result<Typed> {
-        let (mut first, mut rest) = (chain, Vec::new());
-        while let ast::Expr::BinaryOp { left, op, right } = first
-            && op == link
-        {
-            rest.push(right.as_ref());
-            first = left;
-        }
-        let mut conditions = Vec::new();
-        for operand in [first].into_iter().chain(rest.into_iter().rev()) {
+    fn logical(&self, operands: &[ast::Expr], op: Operator) -> Result<Typed> {
+        let conditions = operands.iter().map(|operand| {
             let value = self.expr(operand)?;
-            let ty = value.ty.sql_name();
+            let ty = value.ty.clone();
             let problem =
-                || format!("No matching signature for operator {link} for argument type {ty}");
-            conditions.push(self.place(operand, as_condition(value).ok_or_else(problem))?);
-        }
-        Ok(Typed::new(balanced(conditions, op), Type::Bool))
+                || format!("No matching signature for operator {op} for argument type {ty}");
+            as_condition(value).ok_or_else(problem).at(operand.at)
+        });
+        Ok(Typed::new(
+            balanced(conditions.collect::<Result<_>>()?, op).unwrap_or_default(),
+            Type::Bool,
+        ))
     }
 
-    fn case(
+    fn is_in(&self, value: Typed, candidates: &Candidates, at: Location) -> Result<Typed> {
+        match candidates {
+            Candidates::List(list) => {
+                if value.ty.members().is_some() {
+                    list.iter().try_for_each(|_| self.binder.allow_copy(&value.expr, at))?;
+                }
+                self.binder.operator("IN", [vec![value], self.exprs(list)?].concat(), at)
+            }
+            Candidates::Query(query) => self.in_subquery(value, query),
+            Candidates::Unnest(array) => functions::in_array(value, self.expr(array)?).at(at),
+        }
+    }
+
+    /// `NOT LIKE ANY` asks whether some pattern does not match.
+    fn quantified_like(
         &self,
-        expr: &ast::Expr,
-        operand: Option<&ast::Expr>,
-        arms: &[ast::CaseWhen],
-        otherwise: Option<&ast::Expr>,
+        value: Typed,
+        negated: bool,
+        all: bool,
+        patterns: &Candidates,
+        at: Location,
     ) -> Result<Typed> {
-        let operand = operand.map(|operand| self.expr(operand)).transpose()?;
-        let (mut tests, mut results) = (Vec::new(), Vec::new());
-        for ast::CaseWhen { condition, result } in arms {
-            tests.push(self.expr(condition)?);
-            results.push(self.expr(result)?);
+        let test = |value: &Typed, pattern| {
+            self.binder.allow_copy(&value.expr, at)?;
+            Ok(negate(self.binder.operator("LIKE", vec![value.clone(), pattern], at)?, negated))
+        };
+        let Candidates::List(patterns) = patterns else {
+            return self.quantified(value, all, patterns, test, at);
+        };
+        let tests = self.exprs(patterns)?.into_iter().map(|it| Ok(test(&value, it)?.expr));
+        let op = if all { Operator::And } else { Operator::Or };
+        Ok(Typed::new(balanced(tests.collect::<Result<_>>()?, op).unwrap_or_default(), Type::Bool))
+    }
+
+    fn cast(&self, cast: &ast::Cast, at: Location) -> Result<Typed> {
+        let ast::Cast { value, to, safe, format, time_zone } = cast;
+        let to = plain_type(to)?;
+        let value = literal::wide_integer(value, &to).map_or_else(|| self.expr(value), Ok)?;
+        match self.optional(format.as_ref())? {
+            Some(format) => {
+                let zone = self.optional(time_zone.as_ref())?;
+                functions::cast_with_format(value, &to, format, zone, *safe).at(at)
+            }
+            None => functions::cast(value, &to, *safe).at(at),
         }
-        results.extend(otherwise.map(|otherwise| self.expr(otherwise)).transpose()?);
-        self.place(expr, functions::case(operand, tests, results))
+    }
+
+    fn record(
+        &self,
+        ty: Option<&ast::TypeName>,
+        members: &[ast::Aliased],
+        at: Location,
+    ) -> Result<Typed> {
+        let values = self.exprs(members.iter().map(|member| &member.expr))?;
+        let Some(ty) = ty.map(plain_type).transpose()? else {
+            let names = members.iter().map(|it| it.alias.as_ref().or(implicit_alias(&it.expr)));
+            return Ok(nested::record(
+                zip(names.map(|it| Some(it?.value.clone())), values).collect(),
+            ));
+        };
+        let wanted = ty.members().unwrap_or_default();
+        if wanted.len() != values.len() {
+            let (wanted, given) = (wanted.len(), values.len());
+            return Err(format!(
+                "STRUCT type has {wanted} fields but constructor call has {given} fields"
+            ))
+            .at(at);
+        }
+        let coerced = zip(zip(wanted, members), values).map(|((member, written), value)| {
+            let problem = format!(
+                "Struct field has type {} which does not coerce to {}",
+                value.ty, member.ty
+            );
+            let value =
+                try_coerce(value, &member.ty).unwrap_or(Err(problem)).at(written.expr.at)?;
+            Ok((member.name.clone(), value))
+        });
+        Ok(Typed { literal: None, ..nested::record(coerced.collect::<Result<_>>()?) })
     }
 }
 
-/// Joins one or more conditions, in order, in a tree of the least depth.
-fn balanced(mut conditions: Vec<Expr>, op: Operator) -> Expr {
-    if conditions.len() == 1 {
-        return conditions.remove(0);
-    }
-    let right = conditions.split_off(conditions.len().div_ceil(2));
-    binary_expr(balanced(conditions, op), op, balanced(right, op))
-}
-
-fn is_comparison(expr: &ast::Expr) -> bool {
-    use BinaryOperator::{Eq, Gt, GtEq, Lt, LtEq, NotEq};
-    use ast::Expr as E;
-
-    match expr {
-        E::BinaryOp { op, .. } => matches!(op, Eq | NotEq | Lt | LtEq | Gt | GtEq),
-        _ => left_operand(expr).is_some(),
-    }
-}
-
-/// What to call an expression that is refused.
-fn name_of(expr: &ast::Expr) -> String {
-    use ast::Expr as E;
-
-    let name = match expr {
-        E::Subquery(_) => "A subquery",
-        E::Exists { .. } => "EXISTS",
-        E::In { target: InTarget::Subquery(_), .. } => "IN with a subquery",
-        E::In { target: InTarget::Unnest(_), .. } => "IN UNNEST",
-        E::Like { any: true, .. } => "LIKE ANY",
-        E::Like { .. } => "LIKE with ESCAPE",
-        E::AtTimeZone { .. } => "AT TIME ZONE, other than on the whole operand of EXTRACT,",
-        E::Array(_) => "ARRAY",
-        E::Tuple(_) => "STRUCT",
-        E::Interval(_) => "INTERVAL",
-        E::CompoundFieldAccess { .. } => "Access to a field or an element",
-        E::Collate { .. } => "COLLATE",
-        E::Rollup(_) => "ROLLUP",
-        E::Cube(_) => "CUBE",
-        E::GroupingSets(_) => "GROUPING SETS",
-        other => return format!("Expression {other}"),
+fn subscript(value: Typed, kind: SubscriptKind, index: Typed) -> functions::Fallible<Typed> {
+    let (name, safe) = match kind {
+        SubscriptKind::Plain => ("[]", false),
+        SubscriptKind::Offset => ("OFFSET", false),
+        SubscriptKind::SafeOffset => ("OFFSET", true),
+        SubscriptKind::Ordinal => ("ORDINAL", false),
+        SubscriptKind::SafeOrdinal => ("ORDINAL", true),
     };
-    name.to_owned()
+    if let Ty::Struct(members) = &value.ty {
+        let Some(Literal::Integer(index)) = index.literal.filter(|_| !safe) else {
+            return Err(
+                "A field of a STRUCT is picked by OFFSET or ORDINAL and an integer literal".into(),
+            );
+        };
+        let position = usize::try_from(index.saturating_sub((name == "ORDINAL").into())).ok();
+        let position = position.filter(|position| *position < members.len());
+        let position = position
+            .ok_or_else(|| format!("Field index {index} is out of bounds in {}", value.ty))?;
+        return Ok(nested::member(value, position));
+    }
+    let modifiers = functions::Modifiers { safe, ..Default::default() };
+    let arguments =
+        functions::Arguments { positional: vec![value, index], named: Vec::new(), modifiers };
+    let operator =
+        operators::find(name).ok_or_else(|| format!("Operator {name} is not supported"))?;
+    operator.call(arguments, &Default::default())
 }

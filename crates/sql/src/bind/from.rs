@@ -1,152 +1,146 @@
-//! The FROM clause.
+//! The items of a FROM clause.
 
-use std::sync::Arc;
+use arrow::datatypes::DataType;
+use datafusion::logical_expr::lit;
+use datafusion::scalar::ScalarValue;
+use loadbay_functions::coerce::coerce;
+use loadbay_functions::{Modifiers, Ty, Typed, nested};
+use loadbay_schema::{Result, Type};
+use loadbay_syntax::ast::{self, FromItem, FromKind, Ident, Location, WithOffset};
+use loadbay_syntax::error_at;
 
-use datafusion::catalog::TableProvider;
-use datafusion::common::{Column, TableReference};
-use datafusion::datasource::provider_as_source;
-use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder};
-use loadbay_schema::{Result, TableRef};
-use sqlparser::ast::{self, Spanned, TableFactor};
-use sqlparser::tokenizer::Location;
+use super::scope::{Named, Scope};
+use super::{Binder, Place, builtin};
+use crate::plan::rel::{Op, Rel};
 
-use super::Binder;
-use super::scope::{Named, Scope, Table};
-use crate::error::{error_at, from_datafusion, unsupported};
-use crate::scan::{SourcedTable, StoredTable};
-use crate::typed::Typed;
+/// An array in a FROM clause.
+pub(super) struct Unnested<'q> {
+    pub(super) array: Typed,
+    pub(super) alias: Option<&'q Ident>,
+    pub(super) with_offset: Option<&'q WithOffset>,
+    pub(super) at: Location,
+}
 
-impl Binder<'_> {
-    pub(super) fn from(&self, from: &[ast::TableWithJoins]) -> Result<(LogicalPlan, Scope)> {
-        match from {
-            [] => {
-                let one_row = LogicalPlanBuilder::empty(true).build().map_err(from_datafusion)?;
-                Ok((one_row, Scope::default()))
-            }
-            [ast::TableWithJoins { relation, joins }] => {
-                self.source.refuse(|| relation.span().start, &[(!joins.is_empty(), "JOIN")])?;
-                self.table_factor(relation)
-            }
-            [_, second, ..] => {
-                Err(unsupported(self.source.find_before(",", second.span().start), "Comma JOIN"))
-            }
-        }
-    }
-
-    fn table_factor(&self, factor: &TableFactor) -> Result<(LogicalPlan, Scope)> {
-        let start = || factor.span().start;
-        let TableFactor::Table {
-            name,
-            alias,
-            args,
-            with_hints,
-            version,
-            with_ordinality,
-            partitions,
-            json_path,
-            sample,
-            index_directives,
-            inheritance,
-        } = factor
-        else {
-            let before = |text| self.source.find_before(text, start());
-            let after = |text| self.source.find(text, start());
-            return Err(match factor {
-                TableFactor::Derived { .. } => unsupported(before("("), "A subquery in FROM"),
-                TableFactor::NestedJoin { .. } => unsupported(after("JOIN"), "JOIN"),
-                TableFactor::UNNEST { .. } => unsupported(before("UNNEST"), "UNNEST"),
-                TableFactor::Pivot { .. } => unsupported(after("PIVOT"), "PIVOT"),
-                TableFactor::Unpivot { .. } => unsupported(after("UNPIVOT"), "UNPIVOT"),
-                _ => unsupported(before("FROM"), format_args!("FROM {factor}")),
-            });
-        };
-        self.source.refuse(
-            start,
-            &[
-                (args.is_some(), "A table function"),
-                (!with_hints.is_empty(), "WITH after a table"),
-                (version.is_some(), "FOR SYSTEM_TIME AS OF"),
-                (*with_ordinality, "WITH ORDINALITY"),
-                (!partitions.is_empty(), "PARTITION"),
-                (json_path.is_some(), "A JSON path after a table"),
-                (sample.is_some(), "TABLESAMPLE"),
-                (!index_directives.is_empty(), "An index hint"),
-                (inheritance.is_some(), "Table inheritance"),
-            ],
-        )?;
-        let table = self.table_ref(name)?;
-        let alias = match alias {
-            Some(alias) => self.table_alias(alias)?,
-            None => &table.table_id,
-        };
-        self.scan(&table, alias)
-    }
-
-    fn table_alias<'t>(&self, alias: &'t ast::TableAlias) -> Result<&'t str> {
-        let ast::TableAlias { explicit: _, name, columns, at } = alias;
-        let clauses = [(!columns.is_empty(), "A column list after an alias"), (at.is_some(), "AT")];
-        self.source.refuse(|| name.span.start, &clauses)?;
-        self.identifier(name)
-    }
-
-    fn table_ref(&self, name: &ast::ObjectName) -> Result<TableRef> {
-        let (parts, at) = self.path(name)?;
-        refuse_special_tables(&parts, at)?;
-        match (parts.as_slice(), &self.context.default_dataset) {
-            ([table], Some(dataset)) => Ok(dataset.table(*table)),
-            _ => TableRef::parse(&parts.join("."), &self.context.project_id)
-                .map_err(|error| error_at(at, error.message.trim_end_matches('.'))),
-        }
-    }
-
-    fn scan(&self, table: &TableRef, alias: &str) -> Result<(LogicalPlan, Scope)> {
-        let data = self.catalog.table(table)?;
-        let fields = data.schema.fields.clone();
-        let (provider, pseudo_columns): (Arc<dyn TableProvider>, _) = match data.source {
-            Some(source) => {
-                let sourced = SourcedTable::new(fields.clone(), source).map_err(from_datafusion)?;
-                let pseudo_columns = sourced.fields[fields.len()..].to_vec();
-                (Arc::new(sourced), pseudo_columns)
-            }
-            None => {
-                let stored = StoredTable::new(table, data);
-                let pseudo_columns = stored.pseudo_columns().to_vec();
-                (Arc::new(stored), pseudo_columns)
-            }
-        };
-        let stored = provider.downcast_ref::<StoredTable>();
-        let qualifier = TableReference::bare(self.fresh_name());
-        let all = fields.iter().chain(&pseudo_columns);
-        let mut columns = all.enumerate().map(|(position, field)| {
-            let column = Column::new(Some(qualifier.clone()), &field.name);
-            let mut value = Typed::column(Expr::Column(column), field);
-            value.may_be_nan &= stored.is_none_or(|table| table.may_hold_nan(position));
-            Named::new(Some(&field.name), value)
-        });
-        let table = Table {
-            alias: alias.to_owned(),
-            columns: columns.by_ref().take(fields.len()).collect(),
-            pseudo_columns: columns.collect(),
-        };
-        let plan = LogicalPlanBuilder::scan(qualifier, provider_as_source(provider), None)
-            .and_then(LogicalPlanBuilder::build)
-            .map_err(from_datafusion)?;
-        Ok((plan, Scope { tables: vec![table] }))
+impl Unnested<'_> {
+    pub(super) fn scope(&self, element: &Typed, offset: Option<Typed>) -> Scope {
+        let mut scope = Scope::of_values(self.alias, element);
+        let alias = self.with_offset.and_then(|it| it.alias.as_ref());
+        let name = alias.map_or("offset", |alias| &alias.value);
+        scope.columns.extend(offset.map(|offset| Named::new(Some(name), offset)));
+        scope
     }
 }
 
-/// These would otherwise be reported as tables that do not exist.
-fn refuse_special_tables(path: &[&str], at: Location) -> Result<()> {
-    for part in path {
-        if part.ends_with('*') {
-            return Err(unsupported(at, "A wildcard table"));
+impl Binder<'_> {
+    pub(super) fn from(&self, item: &FromItem) -> Result<(Rel, Scope)> {
+        if let Some(unnested) = self.array_in(item, &Scope::default())? {
+            return self.unnest_item(Rel::default(), &unnested, false);
         }
-        if part.contains('$') {
-            return Err(unsupported(at, "A partition decorator in a query"));
-        }
-        if part.eq_ignore_ascii_case("INFORMATION_SCHEMA") || *part == "__TABLES__" {
-            return Err(unsupported(at, part));
+        let alias = item.alias.as_ref();
+        match &item.kind {
+            FromKind::Path { with_offset: Some(offset), .. } => {
+                Err(error_at(offset.at, "WITH OFFSET can only be used with array scans"))
+            }
+            FromKind::Path { path, as_of, .. } => self.table(path, as_of.as_deref(), alias),
+            FromKind::Subquery(query) => {
+                let relation = self.query(query)?;
+                let scope = relation.scope(alias);
+                Ok((relation.rel, scope))
+            }
+            FromKind::Unnest { .. } => unreachable!("UNNEST is always of an array"),
+            FromKind::Join(join) => self.join(join),
+            FromKind::Pivot(pivot) => self.pivot(pivot, alias),
+            FromKind::Unpivot(unpivot) => self.unpivot(unpivot, alias),
+            FromKind::Sample { input, percent } => {
+                let (rel, scope) = self.from(input)?;
+                Ok((self.sample(rel, percent)?, scope))
+            }
         }
     }
-    Ok(())
+
+    /// The array that `item` reads, if it reads one. It may come from the items `before`.
+    pub(super) fn array_in<'q>(
+        &self,
+        item: &'q FromItem,
+        before: &Scope,
+    ) -> Result<Option<Unnested<'q>>> {
+        let clause = self.clause("UNNEST", before);
+        let (array, name, with_offset) = match &item.kind {
+            FromKind::Unnest { array, with_offset } => (clause.expr(array)?, None, with_offset),
+            FromKind::Path { path, as_of: None, with_offset }
+                if path.parts.len() > 1 && !path.has_quoted_dot =>
+            {
+                // `dataset.table` is still a table where something else has the dataset's name.
+                match clause.find(&Vec::from_iter(&path.parts)) {
+                    Ok(Some(array)) if array.ty.element().is_some() => {
+                        (array, Some(path.last()), with_offset)
+                    }
+                    _ => return Ok(None),
+                }
+            }
+            _ => return Ok(None),
+        };
+        let (alias, with_offset) = (item.alias.as_ref().or(name), with_offset.as_ref());
+        Ok(Some(Unnested { array, alias, with_offset, at: item.at }))
+    }
+
+    pub(super) fn unnest_item(
+        &self,
+        rel: Rel,
+        item: &Unnested<'_>,
+        outer: bool,
+    ) -> Result<(Rel, Scope)> {
+        let (array, with_offset) = (item.array.clone(), item.with_offset.is_some());
+        let (rel, element, offset) = self.unnest(rel, array, with_offset, outer, item.at)?;
+        Ok((rel, item.scope(&element, offset)))
+    }
+
+    /// Repeats each row for each element of `array`. Gives the element, and its offset if asked.
+    pub(super) fn unnest(
+        &self,
+        rel: Rel,
+        mut array: Typed,
+        with_offset: bool,
+        outer: bool,
+        at: Location,
+    ) -> Result<(Rel, Typed, Option<Typed>)> {
+        if array.is_null_literal() {
+            array = coerce(array, &Ty::from(Type::Int64).array()).at(at)?;
+        }
+        let Some(ty) = array.ty.element().cloned() else {
+            let problem = format!(
+                "Values referenced in UNNEST must be arrays. UNNEST contains expression of type {}",
+                array.ty
+            );
+            return Err(problem).at(at);
+        };
+        let (mut computed, element) = (Vec::new(), self.ids.fresh(ty.arrow()));
+        let mut arrays = Vec::new();
+        let offset = with_offset.then(|| {
+            array = self.as_column(&array, &mut computed);
+            let offset = self.ids.fresh(DataType::Int64);
+            arrays.push((offset, nested::offsets(array.clone()).expr));
+            Typed::new(offset.expr(), Type::Int64)
+        });
+        arrays.insert(0, (element, array.expr));
+        let rel = rel.extend(computed).then(Op::Unnest { arrays, outer });
+        Ok((rel, Typed::new(element.expr(), ty), offset))
+    }
+
+    /// BigQuery samples blocks of rows. Here a block is one row.
+    fn sample(&self, rel: Rel, percent: &ast::Expr) -> Result<Rel> {
+        let value = self.clause("TABLESAMPLE", &Scope::default()).expr(percent)?;
+        let share = match value.expr.as_literal() {
+            Some(&ScalarValue::Int64(Some(percent @ 0..=100))) => percent as f64 / 100.0,
+            Some(&ScalarValue::Float64(Some(percent @ 0.0..=100.0))) => percent / 100.0,
+            _ => {
+                return Err(error_at(
+                    percent.at,
+                    "PERCENT value must be a constant in the range [0, 100]",
+                ));
+            }
+        };
+        let draw = builtin("RAND", Vec::new(), Modifiers::default()).at(percent.at)?;
+        self.filter(rel, vec![draw.expr.lt(lit(share))])
+    }
 }

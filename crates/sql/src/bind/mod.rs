@@ -1,144 +1,161 @@
-//! From a syntax tree to a logical plan, by GoogleSQL's rules for names and types.
-//!
-//! Every node of the tree is taken apart field by field, never with `..`. When sqlparser learns a
-//! new clause, this module stops compiling instead of ignoring the clause.
+//! From a syntax tree to relational algebra, by GoogleSQL's rules for names and types.
 
 mod call;
 mod expr;
 mod from;
 mod grouping;
+mod grouping_sets;
+mod join;
+mod lift;
 mod literal;
-mod order;
-mod parameter;
+mod names;
+mod pivot;
 mod query;
+mod result;
+mod routine;
 mod scope;
 mod select;
 mod select_list;
+mod set_operation;
+mod subquery;
+mod table;
+mod types;
+mod window;
+mod with;
 
 use std::cell::Cell;
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
-use datafusion::common::Column;
-use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
-use datafusion::logical_expr::{Expr, LogicalPlan, Projection};
-use loadbay_schema::{Result, Schema, names};
-use sqlparser::ast::{self, Spanned};
-use sqlparser::tokenizer::Location;
+use datafusion::logical_expr::Expr;
+use loadbay_functions::{Arguments, Environment, Fallible, Modifiers, SortKey, Typed, operators};
+use loadbay_schema::Result;
+use loadbay_syntax::ast::Location;
+use loadbay_syntax::error_at;
 
-use crate::error::{error_at, from_datafusion, syntax_error, unsupported};
-use crate::syntax::{self, Source};
+use crate::plan::ids::{Id, Ids, walk};
+use crate::plan::rel::{Computed, Rel};
 use crate::{Catalog, QueryContext};
+use names::Outer;
+pub(crate) use result::Bound;
+use routine::Body;
 use scope::Named;
+pub use types::resolve_type;
+use with::WithTables;
 
-/// Aliases, BETWEEN, NULLIF and COALESCE copy expressions, and nested they would double a plan at
-/// each level. This many nodes may be copied in a query.
-const MAX_COPIED_NODES: usize = 100_000;
+/// Aliases, functions' arguments, BETWEEN, NULLIF and COALESCE copy expressions, and nested they
+/// would double a plan at each level. This many nodes may be copied in a statement.
+const MAX_COPIED_NODES: usize = 200_000;
 
-pub(crate) fn bind(
-    source: &Source,
-    query: &ast::Query,
-    context: &QueryContext,
-    catalog: &dyn Catalog,
-) -> Result<(LogicalPlan, Schema)> {
-    let (names, depth, copied_nodes) = Default::default();
-    let binder = Binder { source, context, catalog, names, depth, copied_nodes };
-    let Relation { plan, columns } = binder.query(query)?;
-    Ok((plan, result_schema(&columns)))
-}
-
-struct Binder<'a> {
-    source: &'a Source,
+/// What all parts of a statement share.
+pub(crate) struct Statement<'a> {
     context: &'a QueryContext,
     catalog: &'a dyn Catalog,
-    /// How many tables and computed columns have been given a name.
-    names: Cell<usize>,
-    depth: Cell<usize>,
+    ids: &'a Ids,
+    environment: Environment,
     copied_nodes: Cell<usize>,
 }
 
-/// A plan, and its columns as a query refers to them.
+impl<'a> Statement<'a> {
+    pub(crate) fn new(ids: &'a Ids, context: &'a QueryContext, catalog: &'a dyn Catalog) -> Self {
+        let environment = Environment { now: context.now, user: context.user.clone() };
+        Self { context, catalog, ids, environment, copied_nodes: Cell::new(0) }
+    }
+
+    pub(crate) fn binder(&self) -> Binder<'_> {
+        Binder { statement: self, ids: self.ids, with: None, outer: None, body: None }
+    }
+}
+
+/// A place in a statement, which decides what its names refer to.
+#[derive(Clone, Copy)]
+pub(crate) struct Binder<'a> {
+    statement: &'a Statement<'a>,
+    ids: &'a Ids,
+    with: Option<&'a WithTables<'a>>,
+    /// The query around a subquery.
+    outer: Option<&'a Outer<'a>>,
+    /// The view or function whose text this is.
+    body: Option<&'a Body<'a>>,
+}
+
+/// A query, bound.
+#[derive(Clone)]
 struct Relation {
-    plan: LogicalPlan,
+    rel: Rel,
+    /// Each is a plain column of `rel`.
     columns: Vec<Named>,
+    /// Whether a row is the value of the one column, as after SELECT AS STRUCT.
+    is_value_table: bool,
+    /// The order of `rel`, by plain columns.
+    order: Vec<SortKey>,
+}
+
+impl Relation {
+    fn new(rel: Rel, columns: Vec<Named>) -> Self {
+        Self { rel, columns, is_value_table: false, order: Vec::new() }
+    }
 }
 
 impl Binder<'_> {
-    /// A name that nothing else in the plan has. No column of a table has a `$` in its name.
-    fn fresh_name(&self) -> String {
-        format!("${}", self.names.replace(self.names.get() + 1))
+    /// Gives `value` a place among `computed`, and returns the column that will hold it.
+    fn compute(&self, value: &Typed, computed: &mut Computed) -> Typed {
+        let id = self.ids.fresh(value.ty.arrow());
+        computed.push((id, value.expr.clone()));
+        scope::moved(value, id)
     }
 
-    /// The name that `ident` spells. sqlparser also takes reserved words and strings for names.
-    fn identifier<'i>(&self, ident: &'i ast::Ident) -> Result<&'i str> {
-        let ast::Ident { value, quote_style, span } = ident;
-        match quote_style {
-            None if syntax::is_reserved(value) => {
-                let keyword = value.to_ascii_uppercase();
-                Err(syntax_error(span.start, format_args!("Unexpected keyword {keyword}")))
-            }
-            None | Some('`') => Ok(value),
-            Some(_) => {
-                let at = self.source.find(&ident.to_string(), span.start);
-                Err(syntax_error(at, format_args!("Unexpected string literal {value:?}")))
-            }
+    /// Like [`Self::compute`], but a column of the rows at hand stays where it is.
+    fn as_column(&self, value: &Typed, computed: &mut Computed) -> Typed {
+        match Id::of(&value.expr) {
+            Some(id) if !self.is_parameter(id) => value.clone(),
+            _ => self.compute(value, computed),
         }
-    }
-
-    /// The names that `path` joins with dots, and where it starts.
-    fn path<'p>(&self, path: &'p ast::ObjectName) -> Result<(Vec<&'p str>, Location)> {
-        let parts = path.0.iter().map(|part| match part {
-            ast::ObjectNamePart::Identifier(ident) => self.identifier(ident),
-            ast::ObjectNamePart::Function(_) => {
-                Err(unsupported(part.span().start, "A computed name"))
-            }
-        });
-        Ok((parts.collect::<Result<_>>()?, path.span().start))
-    }
-
-    /// Gives `expr` a place among `computed`, and returns the column that will hold it.
-    fn compute(&self, expr: Expr, computed: &mut Vec<Expr>) -> Expr {
-        let name = self.fresh_name();
-        computed.push(expr.alias(&name));
-        Expr::Column(Column::new_unqualified(name))
     }
 
     /// Counts a copy of `expr` against [`MAX_COPIED_NODES`].
-    fn allow_copy(&self, expr: &Expr, at: impl FnOnce() -> Location) -> Result<()> {
-        expr.apply(|_| {
-            self.copied_nodes.update(|nodes| nodes + 1);
-            Ok(TreeNodeRecursion::Continue)
-        })
-        .map_err(from_datafusion)?;
-        if self.copied_nodes.get() > MAX_COPIED_NODES {
-            return Err(error_at(at(), "The query is too complex to plan"));
+    fn allow_copy(&self, expr: &Expr, at: Location) -> Result<()> {
+        walk(expr, |_| self.statement.copied_nodes.update(|nodes| nodes + 1));
+        self.allow_nodes(0, at)
+    }
+
+    fn allow_nodes(&self, more: usize, at: Location) -> Result<()> {
+        self.statement.copied_nodes.update(|nodes| nodes + more);
+        match self.statement.copied_nodes.get() {
+            ..=MAX_COPIED_NODES => Ok(()),
+            _ => Err(error_at(at, "The query is too complex to plan")),
         }
-        Ok(())
+    }
+
+    fn operator(&self, name: &str, operands: Vec<Typed>, at: Location) -> Result<Typed> {
+        let operator = operators::find(name);
+        let operator = operator
+            .ok_or_else(|| error_at(at, format_args!("Operator {name} is not supported")))?;
+        if operator.copies_arguments() || operands.iter().any(|it| it.ty.members().is_some()) {
+            operands.iter().try_for_each(|operand| self.allow_copy(&operand.expr, at))?;
+        }
+        operator.apply(operands).at(at)
     }
 }
 
-fn project(input: LogicalPlan, exprs: Vec<Expr>) -> Result<LogicalPlan> {
-    let projection = Projection::try_new(exprs, Arc::new(input)).map_err(from_datafusion)?;
-    Ok(LogicalPlan::Projection(projection))
+/// Gives a failure its place in the query.
+trait Place<T> {
+    fn at(self, at: Location) -> Result<T>;
 }
 
-/// Anonymous columns are `f0_`, `f1_` and so on, and a second `a` is `a_1`. Neither takes a name
-/// that the query wrote.
-fn result_schema(columns: &[Named]) -> Schema {
-    let written: HashSet<_> = columns.iter().filter_map(Named::key).collect();
-    let mut uses = HashMap::new();
-    let fields = columns.iter().map(|column| {
-        loop {
-            let number = *uses.entry(column.key()).and_modify(|uses| *uses += 1).or_insert(0);
-            let name = match (column.name(), number) {
-                (Some(name), 0) => return column.value.field(name),
-                (Some(name), _) => format!("{name}_{number}"),
-                (None, _) => format!("f{number}_"),
-            };
-            if !written.contains(names::fold(&name).as_str()) {
-                return column.value.field(name);
-            }
-        }
-    });
-    Schema { fields: fields.collect() }
+impl<T> Place<T> for Fallible<T> {
+    fn at(self, at: Location) -> Result<T> {
+        self.map_err(|message| error_at(at, message))
+    }
+}
+
+/// Calls one of GoogleSQL's functions, to spell some other construct.
+fn builtin(name: &str, args: Vec<Typed>, modifiers: Modifiers) -> Fallible<Typed> {
+    let function =
+        loadbay_functions::find(name).ok_or_else(|| format!("Function not found: {name}"))?;
+    let arguments = Arguments { positional: args, named: Vec::new(), modifiers };
+    function.call(arguments, &Environment::default())
+}
+
+/// The column that `value` is.
+fn id_of(value: &Typed) -> Id {
+    Id::of(&value.expr).expect("a relation's columns are plain")
 }

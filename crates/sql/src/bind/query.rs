@@ -1,87 +1,161 @@
-//! A whole query: its body, and the LIMIT that applies to it.
+//! A query: its WITH clause, its body, and ORDER BY and LIMIT around that.
 
-use std::sync::Arc;
-
-use datafusion::logical_expr::{Expr, Limit, LogicalPlan, lit};
+use datafusion::logical_expr::SortExpr;
 use datafusion::scalar::ScalarValue;
+use loadbay_functions::{Literal, SortKey, Typed, keys};
 use loadbay_schema::Result;
-use sqlparser::ast::{self, LimitClause, OffsetRows, SetExpr, Spanned};
+use loadbay_syntax::ast::{self, Location, QueryBody};
 
+use super::call::sort_key;
 use super::expr::Clause;
-use super::scope::Scope;
-use super::{Binder, Relation};
-use crate::error::{error_at, syntax_error, unsupported};
+use super::scope::{Named, Scope};
+use super::with::{Recursive, WithTables};
+use super::{Binder, Place, Relation};
+use crate::plan::rel::{Computed, Op};
 
 impl Binder<'_> {
     pub(super) fn query(&self, query: &ast::Query) -> Result<Relation> {
-        let ast::Query {
-            with,
-            body,
-            order_by,
-            limit_clause,
-            fetch,
-            locks,
-            for_clause,
-            settings,
-            format_clause,
-            pipe_operators,
-        } = query;
-        self.source.refuse(
-            || query.span().start,
-            &[
-                (with.is_some(), "WITH"),
-                (fetch.is_some(), "FETCH"),
-                (!locks.is_empty() || for_clause.is_some(), "FOR after a query"),
-                (settings.is_some(), "SETTINGS"),
-                (format_clause.is_some(), "FORMAT"),
-                (!pipe_operators.is_empty(), "|> (pipe syntax)"),
-            ],
-        )?;
-        let before = |text: &str, part: &SetExpr| self.source.find_before(text, part.span().start);
-        let Relation { plan, columns } = match body.as_ref() {
-            SetExpr::Select(select) => self.select(select, order_by.as_ref())?,
-            SetExpr::Query(_) => return Err(unsupported(before("(", body), "A subquery")),
-            SetExpr::SetOperation { left: _, op, set_quantifier: _, right } => {
-                return Err(unsupported(before(&op.to_string(), right), op));
-            }
-            SetExpr::Values(_) => return Err(unsupported(before("VALUES", body), "VALUES")),
-            SetExpr::Table(_) => return Err(unsupported(before("TABLE", body), "TABLE")),
-            SetExpr::Insert(_) | SetExpr::Update(_) | SetExpr::Delete(_) | SetExpr::Merge(_) => {
-                return Err(unsupported(body.span().start, "DML"));
-            }
-        };
-        let plan = match limit_clause {
-            Some(clause) => self.limit(plan, clause)?,
-            None => plan,
-        };
-        Ok(Relation { plan, columns })
+        self.query_defining(query, None)
     }
 
-    fn limit(&self, input: LogicalPlan, clause: &LimitClause) -> Result<LogicalPlan> {
-        let malformed = || syntax_error(clause.span().start, "Expected LIMIT count [OFFSET count]");
-        let LimitClause::LimitOffset { limit: Some(limit), offset, limit_by } = clause else {
-            return Err(malformed());
+    /// `recursive` is the table that `query` defines, if it may refer to that.
+    pub(super) fn query_defining(
+        &self,
+        query: &ast::Query,
+        recursive: Option<&Recursive>,
+    ) -> Result<Relation> {
+        let ast::Query { with, body, order_by, limit, offset, at: _ } = query;
+        let tables = with.as_ref().map(|with| WithTables::new(*self, with)).transpose()?;
+        let binder = Binder { with: tables.as_ref().or(self.with), ..*self };
+        let recursive = recursive.filter(|_| order_by.is_empty() && limit.is_none());
+        let mut relation = match body {
+            QueryBody::Select(select) => binder.select(select, order_by)?,
+            _ => binder.order_output(binder.query_body(body, recursive)?, order_by)?,
         };
-        let skip = match (offset, limit_by.as_slice()) {
-            (None, []) => None,
-            (Some(ast::Offset { value, rows: OffsetRows::None }), []) => {
-                Some(self.row_count(value, "OFFSET")?)
-            }
-            _ => return Err(malformed()),
-        };
-        let fetch = Some(self.row_count(limit, "LIMIT")?);
-        Ok(LogicalPlan::Limit(Limit { skip, fetch, input: Arc::new(input) }))
+        if let Some(limit) = limit {
+            let fetch = binder.row_count(limit, "LIMIT")?;
+            let skip =
+                offset.as_ref().map_or(Ok(0), |offset| binder.row_count(offset, "OFFSET"))?;
+            relation.rel = relation.rel.then(Op::Limit { skip, fetch });
+        }
+        Ok(relation)
     }
 
-    fn row_count(&self, count: &ast::Expr, keyword: &'static str) -> Result<Box<Expr>> {
-        let value = Clause::scalar(self, keyword, &Scope::default()).expr(count)?;
-        let is_constant = value.literal.is_some() || matches!(count, ast::Expr::Value(_));
+    pub(super) fn query_body(
+        &self,
+        body: &QueryBody,
+        recursive: Option<&Recursive>,
+    ) -> Result<Relation> {
+        match body {
+            QueryBody::Select(select) => self.select(select, &[]),
+            QueryBody::Nested(query) => self.query_defining(query, recursive),
+            QueryBody::Set(operation) => self.set_operation(operation, recursive),
+        }
+    }
+
+    /// ORDER BY after a set operation or a query in parentheses, where it sees only the result.
+    fn order_output(&self, relation: Relation, order_by: &[ast::OrderItem]) -> Result<Relation> {
+        if order_by.is_empty() {
+            return Ok(relation);
+        }
+        let scope = relation.scope(None);
+        let clause = Clause { windows: Some(&[]), ..self.clause("ORDER BY", &scope) };
+        let mut order = clause.order_by(order_by, &relation.columns)?;
+        let rel =
+            self.lift_windows(relation.rel, order.iter_mut().map(|key| &mut key.value.expr))?;
+        Ok(self.sort(Relation { rel, ..relation }, order, Computed::new()))
+    }
+
+    /// Adds `computed` to the rows and sorts them.
+    ///
+    /// Everything is computed below the sort. DataFusion may spread a projection that does any
+    /// work over several cores, which above the sort would lose the order.
+    pub(super) fn sort(
+        &self,
+        relation: Relation,
+        mut order: Vec<SortKey>,
+        mut computed: Computed,
+    ) -> Relation {
+        let mut keys = Vec::new();
+        let count = order.len();
+        for (key, nth) in order.iter_mut().zip(1..) {
+            // DataFusion sorts -0.0 before 0.0. That is a fine order for a tie, unless a later key
+            // is meant to break it; and a scan can only prune by a key that is a plain column.
+            let bits = if nth == count { keys::nan_lowest } else { keys::exact };
+            let bits = match bits(key.value.clone()) {
+                same if same == key.value.expr => None,
+                bits => {
+                    self.ids.holding(&bits).ok().map(|id| computed.push_mut((id, bits)).0.expr())
+                }
+            };
+            key.value = match computed.iter().find(|(_, expr)| *expr == key.value.expr) {
+                Some((id, _)) => key.value.read_from(id.expr()),
+                None => self.as_column(&key.value, &mut computed),
+            };
+            let column = bits.unwrap_or_else(|| key.value.expr.clone());
+            keys.push(SortExpr::new(column, key.ascending, key.nulls_first));
+        }
+        let rel = relation.rel.extend(computed);
+        Relation {
+            rel: if keys.is_empty() { rel } else { rel.then(Op::Sort(keys)) },
+            order,
+            ..relation
+        }
+    }
+
+    pub(super) fn row_count(&self, count: &ast::Expr, keyword: &'static str) -> Result<u64> {
+        let value = self.clause(keyword, &Scope::default()).expr(count)?;
         match value.expr.as_literal() {
-            Some(ScalarValue::Int64(Some(rows @ 0..))) if is_constant => Ok(Box::new(lit(*rows))),
-            _ => Err(error_at(
-                self.source.start(count),
-                format_args!("{keyword} expects a non-negative integer literal or parameter"),
-            )),
+            Some(&ScalarValue::Int64(Some(rows @ 0..))) => Ok(rows.unsigned_abs()),
+            _ => Err(format!("{keyword} expects a non-negative integer literal or parameter"))
+                .at(count.at),
+        }
+    }
+}
+
+impl Clause<'_> {
+    /// An integer picks one of `items` by its position.
+    pub(super) fn order_by(
+        &self,
+        written: &[ast::OrderItem],
+        items: &[Named],
+    ) -> Result<Vec<SortKey>> {
+        let keys = written.iter().map(|key| {
+            let (value, at) = (self.expr(&key.expr)?, key.expr.at);
+            let Some(position) = by_ordinal(items, &value, "ORDER BY", at)? else {
+                return sort_key(key, value);
+            };
+            self.binder.allow_copy(&items[position].value.expr, at)?;
+            sort_key(key, items[position].used_at(at))
+        });
+        keys.collect()
+    }
+}
+
+/// The position of the item that `key` picks, if `key` is an integer literal.
+pub(super) fn by_ordinal(
+    items: &[Named],
+    key: &Typed,
+    clause: &str,
+    at: Location,
+) -> Result<Option<usize>> {
+    let Some(Literal::Integer(ordinal)) = key.literal else { return Ok(None) };
+    let count = items.len();
+    match usize::try_from(ordinal) {
+        Ok(nth @ 1..) if nth <= count => Ok(Some(nth - 1)),
+        _ => Err(format!(
+            "{clause} column number {ordinal} is out of SELECT column number range. Expected 1 to {count}"
+        ))
+        .at(at),
+    }
+}
+
+impl Relation {
+    /// Its names, as an item of a FROM clause.
+    pub(super) fn scope(&self, alias: Option<&ast::Ident>) -> Scope {
+        match self.is_value_table {
+            true => Scope::of_values(alias, &self.columns[0].value),
+            false => Scope::of_table(alias, self.columns.clone(), Vec::new()),
         }
     }
 }

@@ -1,12 +1,15 @@
-//! What names refer to.
+//! The names that a FROM clause brings.
+
+use std::iter::zip;
 
 use datafusion::common::{Column, Location as PlanLocation, Span};
 use datafusion::logical_expr::Expr;
-use loadbay_schema::{Result, Type, names};
-use sqlparser::tokenizer::Location;
+use loadbay_functions::{Literal, Typed, nested};
+use loadbay_schema::{Result, names};
+use loadbay_syntax::ast::{Ident, Location};
+use loadbay_syntax::error_at;
 
-use crate::error::{error_at, suggestion, unsupported};
-use crate::typed::{Literal, Typed};
+use crate::plan::ids::Id;
 
 /// A column of a table, or an item of a SELECT list.
 #[derive(Clone)]
@@ -18,8 +21,11 @@ pub(super) struct Named {
 
 impl Named {
     pub(super) fn new(name: Option<&str>, value: Typed) -> Self {
-        let name = name.map(|name| (name.to_owned(), names::fold(name)));
-        Self { name, value: Typed { literal: None, ..value } }
+        Self { name: name.map(|name| (name.to_owned(), names::fold(name))), value }
+    }
+
+    pub(super) fn with_value(&self, value: Typed) -> Self {
+        Self { name: self.name.clone(), value }
     }
 
     pub(super) fn name(&self) -> Option<&str> {
@@ -30,124 +36,168 @@ impl Named {
         self.name.as_ref().map(|(_, key)| key.as_str())
     }
 
-    /// The column's value, marked with this use of it for [`last_use`].
+    pub(super) fn is(&self, name: &str) -> bool {
+        self.key().is_some_and(|key| match name.is_ascii() {
+            true => key.eq_ignore_ascii_case(name),
+            false => key == names::fold(name),
+        })
+    }
+
+    /// The value, which is no literal once it has a name, marked with this use for [`last_use`].
     pub(super) fn used_at(&self, at: Location) -> Typed {
-        let mut value = self.value.clone();
+        let mut value = self.value.read_from(self.value.expr.clone());
         if let Expr::Column(column) = &mut value.expr {
-            let at = PlanLocation { line: at.line, column: at.column };
+            let at = PlanLocation { line: at.line.into(), column: at.column.into() };
             column.spans.add_span(Span::new(at, at));
         }
         value
     }
 }
 
+/// `value` once the column `id` holds it. What is constant in it coerces as freely as before, which
+/// `SELECT NULL UNION ALL SELECT 'a'` needs.
+pub(super) fn moved(value: &Typed, id: Id) -> Typed {
+    held_by(value, id.expr())
+}
+
+fn held_by(value: &Typed, holder: Expr) -> Typed {
+    let held = value.read_from(holder);
+    let literal = match &value.literal {
+        Some(Literal::Struct(members)) => {
+            let members = members.iter().enumerate();
+            let moved = members.map(|(at, it)| held_by(it, nested::member(held.clone(), at).expr));
+            Some(Literal::Struct(moved.collect()))
+        }
+        Some(Literal::Step(..)) => None,
+        other => other.clone(),
+    };
+    Typed { literal, ..held }
+}
+
 /// Where the query asked for `column`, if it did so by name or with a `*`.
 pub(super) fn last_use(column: &Column) -> Option<Location> {
-    column.spans.iter().last().map(|span| Location::new(span.start.line, span.start.column))
+    let start = column.spans.iter().last()?.start;
+    Some(Location { line: start.line as u32, column: start.column as u32 })
 }
 
-/// The item that `key` picks by its position, if `key` is an integer literal.
-pub(super) fn by_ordinal<'a>(
-    items: &'a [Named],
-    key: &Typed,
-    clause: &str,
-    at: impl FnOnce() -> Location,
-) -> Result<Option<&'a Named>> {
-    let Some(Literal::Integer(ordinal)) = key.literal else { return Ok(None) };
-    let item = usize::try_from(ordinal).ok().and_then(|it| items.get(it.checked_sub(1)?));
-    let out_of_range = || {
-        let count = items.len();
-        let problem = format!("is out of SELECT column number range. Expected 1 to {count}");
-        error_at(at(), format_args!("{clause} column number {ordinal} {problem}"))
-    };
-    item.map(Some).ok_or_else(out_of_range)
-}
-
-/// The one of `columns` that is called `name`. Several are fine if they hold the same.
+/// The one of `columns` that is called `name`.
 pub(super) fn find<'a>(
     columns: impl IntoIterator<Item = &'a Named>,
-    name: &str,
-    at: Location,
+    name: &Ident,
 ) -> Result<Option<&'a Named>> {
-    let key = names::fold(name);
+    let key = names::fold(&name.value);
     let mut found = columns.into_iter().filter(|column| column.key() == Some(&key));
     match found.next() {
         Some(first) if found.any(|other| other.value.expr != first.value.expr) => {
-            Err(error_at(at, format_args!("Column name {name} is ambiguous")))
+            Err(error_at(name.at, format_args!("Column name {} is ambiguous", name.value)))
         }
         first => Ok(first),
     }
 }
 
-/// The tables of a FROM clause.
-#[derive(Default)]
-pub(super) struct Scope {
-    pub(super) tables: Vec<Table>,
+/// The members of `value`, if it is a struct.
+pub(super) fn members(value: &Typed) -> Option<Vec<Named>> {
+    let members = zip(value.ty.members()?, 0..);
+    Some(
+        members
+            .map(|(it, at)| Named::new(it.name.as_deref(), nested::member(value.clone(), at)))
+            .collect(),
+    )
 }
 
-pub(super) struct Table {
-    pub(super) alias: String,
+pub(super) fn record(columns: &[Named]) -> Typed {
+    nested::record(
+        columns.iter().map(|it| (it.name().map(str::to_owned), it.value.clone())).collect(),
+    )
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Scope {
+    pub(super) tables: Vec<Table>,
+    /// What `*` stands for.
     pub(super) columns: Vec<Named>,
-    /// They can be named, but `*` leaves them out.
+    /// These can be named too.
     pub(super) pseudo_columns: Vec<Named>,
 }
 
-impl Table {
-    fn nameable(&self) -> impl Iterator<Item = &Named> {
-        self.columns.iter().chain(&self.pseudo_columns)
-    }
+/// An item of a FROM clause that has a name.
+#[derive(Clone)]
+pub(super) struct Table {
+    pub(super) alias: Ident,
+    pub(super) columns: Vec<Named>,
+    pub(super) pseudo_columns: Vec<Named>,
+    /// What the name stands for, if that is not a struct of the columns.
+    pub(super) value: Option<Typed>,
 }
 
 impl Scope {
-    pub(super) fn columns(&self) -> impl Iterator<Item = &Named> {
-        self.tables.iter().flat_map(|table| &table.columns)
+    pub(super) fn of_table(
+        alias: Option<&Ident>,
+        mut columns: Vec<Named>,
+        pseudo: Vec<Named>,
+    ) -> Self {
+        columns.iter_mut().for_each(|column| column.value.literal = None);
+        let tables = alias.map(|alias| Table {
+            alias: alias.clone(),
+            columns: columns.clone(),
+            pseudo_columns: pseudo.clone(),
+            value: None,
+        });
+        Self { tables: Vec::from_iter(tables), columns, pseudo_columns: pseudo }
+    }
+
+    /// Rows that are each one value, such as an array's elements.
+    pub(super) fn of_values(alias: Option<&Ident>, value: &Typed) -> Self {
+        let value = value.read_from(value.expr.clone());
+        let name = alias.map(|alias| alias.value.as_str());
+        let Some(members) = members(&value) else {
+            return Self { columns: vec![Named::new(name, value)], ..Self::default() };
+        };
+        let mut scope = Self::of_table(alias, members, Vec::new());
+        scope.tables.iter_mut().for_each(|table| table.value = Some(value.clone()));
+        scope
     }
 
     pub(super) fn nameable(&self) -> impl Iterator<Item = &Named> {
-        self.tables.iter().flat_map(Table::nameable)
+        self.columns.iter().chain(&self.pseudo_columns)
     }
 
-    pub(super) fn table(&self, alias: &str) -> Option<&Table> {
-        self.tables.iter().find(|table| names::fold(&table.alias) == names::fold(alias))
+    pub(super) fn table(&self, name: &Ident) -> Option<&Table> {
+        let key = names::fold(&name.value);
+        self.tables.iter().find(|it| names::fold(&it.alias.value) == key)
     }
 
-    /// Resolves `column` or `table.column`. A table hides a column of the same name.
-    pub(super) fn resolve(&self, path: &[(&str, Location)], aliases: &[Named]) -> Result<Typed> {
-        let (first, start) = path[0];
-        let (column, fields) = match (self.table(first), &path[1..]) {
-            (Some(_), []) => {
-                return Err(unsupported(start, format_args!("Using table {first} as a STRUCT")));
-            }
-            (Some(table), [(name, at), fields @ ..]) => {
-                let missing =
-                    || error_at(*at, format_args!("Name {name} not found inside {first}"));
-                (find(table.nameable(), name, *at)?.ok_or_else(missing)?, fields)
-            }
-            (None, fields) => {
-                let unknown = || {
-                    let known = self.columns().chain(aliases).filter_map(Named::name);
-                    let hint = suggestion(first, known);
-                    error_at(start, format_args!("Unrecognized name: {first}{hint}"))
-                };
-                (find(self.nameable(), first, start)?.ok_or_else(unknown)?, fields)
-            }
-        };
-        without_fields(column.used_at(start), fields)
-    }
-}
-
-/// Refuses the rest of a path that goes on past `value`.
-fn without_fields(value: Typed, fields: &[(&str, Location)]) -> Result<Typed> {
-    match (fields, value.ty) {
-        ([], _) => Ok(value),
-        ([(_, at), ..], Type::Json) => Err(unsupported(*at, "JSON field access")),
-        ([(_, at), ..], Type::Struct) => Err(unsupported(*at, "STRUCT field access")),
-        ([(field, at), ..], ty) => {
-            let ty = ty.sql_name();
-            Err(error_at(
-                *at,
-                format_args!("Cannot access field {field} on a value with type {ty}"),
-            ))
+    pub(super) fn add(&mut self, other: Self) -> Result<()> {
+        if let Some(Table { alias, .. }) =
+            other.tables.iter().find(|it| self.table(&it.alias).is_some())
+        {
+            let name = &alias.value;
+            return Err(error_at(
+                alias.at,
+                format_args!("Duplicate table alias {name} in the same FROM clause"),
+            ));
         }
+        self.tables.extend(other.tables);
+        self.columns.extend(other.columns);
+        self.pseudo_columns.extend(other.pseudo_columns);
+        Ok(())
+    }
+
+    /// What the start of `path` names, and how many of its parts that takes. A table hides a column
+    /// of the same name.
+    pub(super) fn resolve(&self, path: &[&Ident]) -> Result<Option<(Typed, usize)>> {
+        let at = path[0].at;
+        Ok(Some(match (self.table(path[0]), path.get(1)) {
+            (None, _) => return Ok(find(self.nameable(), path[0])?.map(|it| (it.used_at(at), 1))),
+            (Some(Table { value: Some(value), .. }), _) => (value.clone(), 1),
+            (Some(table), None) => (record(&table.columns), 1),
+            (Some(table), Some(name)) => {
+                let (column, alias) = (&name.value, &path[0].value);
+                let missing =
+                    || error_at(name.at, format_args!("Name {column} not found inside {alias}"));
+                let columns = table.columns.iter().chain(&table.pseudo_columns);
+                (find(columns, name)?.ok_or_else(missing)?.used_at(at), 2)
+            }
+        }))
     }
 }

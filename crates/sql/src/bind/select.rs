@@ -1,143 +1,192 @@
 //! One SELECT, clause by clause in the order in which they take effect.
 
-use std::sync::Arc;
-
-use datafusion::logical_expr::{Expr, Filter, LogicalPlan};
+use datafusion::logical_expr::Expr;
+use loadbay_functions::SortKey;
 use loadbay_schema::Result;
-use sqlparser::ast;
+use loadbay_syntax::ast::{self, Location, SelectAs};
+use loadbay_syntax::error_at;
 
 use super::expr::Clause;
-use super::grouping::{Grouping, has_aggregate};
-use super::{Binder, Relation};
-use crate::error::{error_at, from_datafusion};
+use super::grouping::Grouping;
+use super::lift::{has_aggregate, has_window};
+use super::scope::{self, Named, Scope};
+use super::{Binder, Place, Relation};
+use crate::plan::rel::{Computed, Rel};
+
+/// What a SELECT computes after WHERE. It is bound to the rows of the FROM clause, and each stage
+/// rewrites it to read the rows that it makes.
+struct Pending {
+    items: Vec<Named>,
+    having: Vec<Expr>,
+    qualify: Vec<Expr>,
+    order: Vec<SortKey>,
+}
+
+impl Pending {
+    /// Each expression, with the name of its clause.
+    fn clauses(&mut self) -> impl Iterator<Item = (&'static str, &mut Expr)> {
+        let items = self.items.iter_mut().map(|item| ("SELECT list", &mut item.value.expr));
+        items
+            .chain(self.having.iter_mut().map(|expr| ("HAVING clause", expr)))
+            .chain(self.qualify.iter_mut().map(|expr| ("QUALIFY clause", expr)))
+            .chain(self.order.iter_mut().map(|key| ("ORDER BY clause", &mut key.value.expr)))
+    }
+
+    fn exprs(&mut self) -> impl Iterator<Item = &mut Expr> {
+        self.clauses().map(|(_, expr)| expr)
+    }
+
+    fn regroup(&mut self, mut grouping: Grouping<'_>, rel: Rel, stray: &str) -> Result<Rel> {
+        let picked = grouping.take_picked();
+        for (clause, expr) in self.clauses() {
+            grouping.regroup(expr, clause, stray)?;
+        }
+        for (position, value) in picked {
+            self.items[position].value = value;
+        }
+        grouping.plan(rel)
+    }
+}
 
 impl Binder<'_> {
     pub(super) fn select(
         &self,
         select: &ast::Select,
-        order_by: Option<&ast::OrderBy>,
+        order_by: &[ast::OrderItem],
     ) -> Result<Relation> {
         let ast::Select {
-            select_token,
-            optimizer_hints,
             distinct,
-            select_modifiers,
-            top,
-            top_before_distinct: _,
-            projection,
-            exclude,
-            into,
+            select_as,
+            items,
             from,
-            lateral_views,
-            prewhere,
-            selection,
-            connect_by,
+            filter,
             group_by,
-            cluster_by,
-            distribute_by,
-            sort_by,
             having,
-            named_window,
             qualify,
-            window_before_qualify: _,
-            value_table_mode,
-            flavor,
+            windows,
+            at,
         } = select;
-        let start = select_token.0.span.start;
-        self.source.refuse(
-            || start,
-            &[
-                (*flavor != ast::SelectFlavor::Standard, "FROM before SELECT"),
-                (value_table_mode.is_some(), "SELECT AS STRUCT or AS VALUE"),
-                (!optimizer_hints.is_empty() || select_modifiers.is_some(), "A hint"),
-                (matches!(distinct, Some(ast::Distinct::On(_))), "DISTINCT ON"),
-                (top.is_some(), "TOP"),
-                (exclude.is_some(), "EXCLUDE"),
-                (into.is_some(), "INTO"),
-                (!lateral_views.is_empty(), "LATERAL VIEW"),
-                (prewhere.is_some(), "PREWHERE"),
-                (!connect_by.is_empty(), "CONNECT BY"),
-                (!cluster_by.is_empty(), "CLUSTER BY"),
-                (!distribute_by.is_empty(), "DISTRIBUTE BY"),
-                (!sort_by.is_empty(), "SORT BY"),
-                (qualify.is_some(), "QUALIFY"),
-                (!named_window.is_empty(), "WINDOW"),
-            ],
-        )?;
-
-        let (mut plan, scope) = self.from(from)?;
-        if let Some(condition) = selection {
-            plan = filter(plan, Clause::scalar(self, "WHERE", &scope).condition(condition)?)?;
+        let (mut rel, scope) =
+            from.as_ref().map(|from| self.from(from)).transpose()?.unwrap_or_default();
+        if let Some(filter) = filter {
+            rel = self.filter(rel, self.clause("WHERE", &scope).conditions(filter)?)?;
         }
-        let mut items = self.select_list(projection, &scope)?;
-        let after_select = |name| Clause::aggregating(self, name, &scope, &items);
-        let mut having =
-            having.as_ref().map(|it| after_select("HAVING").condition(it)).transpose()?;
-        let mut order = self.order_by(order_by, &after_select("ORDER BY"))?;
-
-        let mut grouping = self.group_by(group_by, &items, &scope, start)?;
-        if grouping.is_none() && items.iter().any(|item| has_aggregate(&item.value.expr)) {
-            grouping = Some(Grouping::new(self, &scope, start));
-        }
-        if from.is_empty() {
-            let clauses = [
-                (selection.is_some(), "have a WHERE clause"),
-                (grouping.is_some(), "use aggregation"),
-                (order_by.is_some(), "have an ORDER BY clause"),
-            ];
-            if let Some((_, what)) = clauses.iter().find(|(present, _)| *present) {
-                return Err(error_at(
-                    start,
-                    format_args!("Query without FROM clause cannot {what}"),
-                ));
+        let listing = Clause {
+            allows_aggregates: true,
+            windows: Some(windows),
+            ..self.clause("SELECT", &scope)
+        };
+        let items = listing.select_list(items)?;
+        let after = |name| Clause { name, aliases: &items, ..listing };
+        let conditions = |clause: Clause<'_>, written: &Option<ast::Expr>| {
+            written.as_ref().map_or(Ok(Vec::new()), |written| clause.conditions(written))
+        };
+        let having = conditions(Clause { windows: None, ..after("HAVING") }, having)?;
+        let qualify = conditions(after("QUALIFY"), qualify)?;
+        let order = after("ORDER BY").order_by(order_by, &items)?;
+        let grouping = match group_by {
+            Some(group_by) => Some(self.group_by(group_by, &items, &scope, *at)?),
+            None if items.iter().map(|it| &it.value.expr).chain(&qualify).any(has_aggregate) => {
+                Some(Grouping::new(*self, &scope, *at))
             }
-        }
+            None => None,
+        };
+        let mut pending = Pending { items, having, qualify, order };
+        check_clauses(select, order_by, &mut pending, grouping.is_some())?;
 
-        if let Some(mut grouping) = grouping {
-            const UNGROUPED: &str = "neither grouped nor aggregated";
-            let items = items.iter_mut().map(|item| &mut item.value.expr);
-            grouping.regroup(items, "SELECT list", UNGROUPED)?;
-            grouping.regroup(&mut having, "HAVING clause", UNGROUPED)?;
-            grouping.regroup(
-                order.iter_mut().map(|key| &mut key.expr),
-                "ORDER BY clause",
-                UNGROUPED,
-            )?;
-            plan = grouping.plan(plan)?;
-        } else if having.is_some() {
-            let message = "The HAVING clause requires GROUP BY or aggregation to be present";
-            return Err(error_at(self.source.find("HAVING", start), message));
-        } else if order.iter().any(|key| has_aggregate(&key.expr)) {
-            let message = "The ORDER BY clause only allows aggregation if GROUP BY or SELECT \
-                           list aggregation is present";
-            return Err(error_at(self.source.find("ORDER", start), message));
+        if let Some(grouping) = grouping {
+            rel = pending.regroup(grouping, rel, "neither grouped nor aggregated")?;
         }
-        if let Some(condition) = having {
-            plan = filter(plan, condition)?;
-        }
-
-        if *distinct == Some(ast::Distinct::Distinct) {
-            const HIDDEN: &str = "not visible after SELECT DISTINCT";
-            let mut grouping = Grouping::new(self, &scope, start);
-            for item in &items {
-                grouping.add_key(item.value.clone(), "SELECT DISTINCT", || start)?;
+        rel = self.lift_volatile(rel, pending.exprs())?.filter(std::mem::take(&mut pending.having));
+        rel = self.lift_windows(rel, pending.exprs())?.filter(std::mem::take(&mut pending.qualify));
+        if *distinct {
+            let mut grouping = Grouping::new(*self, &scope, *at);
+            for item in &pending.items {
+                grouping.add_key(&item.value, "SELECT DISTINCT").at(*at)?;
             }
-            grouping.regroup(
-                items.iter_mut().map(|it| &mut it.value.expr),
-                "SELECT list",
-                HIDDEN,
-            )?;
-            grouping.regroup(
-                order.iter_mut().map(|key| &mut key.expr),
-                "ORDER BY clause",
-                HIDDEN,
-            )?;
-            plan = grouping.plan(plan)?;
+            rel = pending.regroup(grouping, rel, "not visible after SELECT DISTINCT")?;
         }
-        self.project_in_order(plan, items, order)
+        self.project(rel, pending, *select_as, *at)
+    }
+
+    fn project(
+        &self,
+        rel: Rel,
+        pending: Pending,
+        select_as: Option<SelectAs>,
+        at: Location,
+    ) -> Result<Relation> {
+        let Pending { mut items, order, .. } = pending;
+        match select_as {
+            Some(SelectAs::Struct) => items = vec![Named::new(None, scope::record(&items))],
+            Some(SelectAs::Value) if items.len() > 1 => {
+                return Err(error_at(at, "SELECT AS VALUE query must have exactly one column"));
+            }
+            Some(SelectAs::Value) => items = vec![Named::new(None, items.remove(0).value)],
+            None => {}
+        }
+        let mut computed = Computed::new();
+        for item in &mut items {
+            let column = self.as_column(&item.value, &mut computed);
+            item.value = scope::moved(&item.value, super::id_of(&column));
+        }
+        let relation =
+            Relation { is_value_table: select_as.is_some(), ..Relation::new(rel, items) };
+        Ok(self.sort(relation, order, computed))
+    }
+
+    /// The rows of `relation` without repeats.
+    pub(super) fn distinct(
+        &self,
+        relation: Relation,
+        clause: &str,
+        at: Location,
+    ) -> Result<Relation> {
+        let Relation { rel, mut columns, .. } = relation;
+        let scope = Scope::default();
+        let mut grouping = Grouping::new(*self, &scope, at);
+        for column in &mut columns {
+            let key = grouping.add_key(&column.value, clause).at(at)?;
+            column.value = grouping.key(key);
+        }
+        Ok(Relation { rel: grouping.plan(rel)?, columns, order: Vec::new(), ..relation })
     }
 }
 
-fn filter(input: LogicalPlan, condition: Expr) -> Result<LogicalPlan> {
-    Ok(LogicalPlan::Filter(Filter::try_new(condition, Arc::new(input)).map_err(from_datafusion)?))
+fn check_clauses(
+    select: &ast::Select,
+    order_by: &[ast::OrderItem],
+    pending: &mut Pending,
+    is_grouped: bool,
+) -> Result<()> {
+    let has_windows = pending.exprs().any(|expr| has_window(expr));
+    let without_from = [
+        (select.filter.is_some(), "have a WHERE clause"),
+        (is_grouped, "use aggregation"),
+        (has_windows, "use analytic functions"),
+        (!order_by.is_empty(), "have an ORDER BY clause"),
+    ];
+    if let Some((_, what)) =
+        without_from.iter().find(|(present, _)| *present && select.from.is_none())
+    {
+        return Err(format!("Query without FROM clause cannot {what}")).at(select.at);
+    }
+    let aggregated = pending.order.iter().position(|key| has_aggregate(&key.value.expr));
+    let (at, message) = match (&select.having, &select.qualify, aggregated) {
+        (Some(having), ..) if !is_grouped => {
+            (having.at, "The HAVING clause requires GROUP BY or aggregation to be present")
+        }
+        (Some(having), ..) if pending.having.iter().any(has_window) => {
+            (having.at, "Analytic function not allowed in HAVING clause")
+        }
+        (_, Some(qualify), _) if !has_windows => {
+            (qualify.at, "QUALIFY clause requires analytic function to be present")
+        }
+        (.., Some(key)) if !is_grouped => (
+            order_by[key].expr.at,
+            "The ORDER BY clause only allows aggregation if GROUP BY or SELECT list aggregation is present",
+        ),
+        _ => return Ok(()),
+    };
+    Err(error_at(at, message))
 }

@@ -1,113 +1,96 @@
 //! The items of a SELECT list, and their names.
 
-use std::collections::HashSet;
-
 use loadbay_schema::{Result, names};
-use sqlparser::ast::{self, SelectItem, SelectItemQualifiedWildcardKind as Qualifier, Spanned};
+use loadbay_syntax::ast::{self, ExprKind, Ident, SelectItem};
+use loadbay_syntax::{error_at, unsupported};
 
-use super::Binder;
+use super::Place;
 use super::expr::Clause;
-use super::scope::{Named, Scope};
-use crate::error::{error_at, unsupported};
+use super::names::implicit_alias;
+use super::scope::{self, Named};
 
 /// BigQuery's limit on a table or a result.
 const MAX_COLUMNS: usize = 10_000;
 
-impl Binder<'_> {
-    pub(super) fn select_list(&self, list: &[SelectItem], scope: &Scope) -> Result<Vec<Named>> {
-        let clause = Clause::aggregating(self, "SELECT", scope, &[]);
+impl Clause<'_> {
+    pub(super) fn select_list(&self, list: &[SelectItem]) -> Result<Vec<Named>> {
         let mut items = Vec::new();
         for item in list {
-            match item {
-                SelectItem::UnnamedExpr(expr) => {
-                    items.push(Named::new(implicit_alias(expr), clause.item(expr)?));
+            let at = match item {
+                SelectItem::Expr(ast::Aliased { expr, alias }) => {
+                    let name = alias.as_ref().or(implicit_alias(expr));
+                    items.push(Named::new(name.map(|name| name.value.as_str()), self.expr(expr)?));
+                    expr.at
                 }
-                SelectItem::ExprWithAlias { expr, alias } => {
-                    items.push(Named::new(Some(self.identifier(alias)?), clause.item(expr)?));
+                SelectItem::Star(star) => {
+                    items.extend(self.star(star)?);
+                    star.at
                 }
-                SelectItem::Wildcard(options) => {
-                    items.extend(self.star(scope.columns().collect(), options)?);
-                }
-                SelectItem::QualifiedWildcard(Qualifier::ObjectName(path), options) => {
-                    let (parts, at) = self.path(path)?;
-                    let alias = parts.join(".");
-                    let table = scope.table(&alias);
-                    let table = table
-                        .ok_or_else(|| error_at(at, format_args!("Unrecognized name: {alias}")))?;
-                    items.extend(self.star(table.columns.iter().collect(), options)?);
-                }
-                SelectItem::QualifiedWildcard(Qualifier::Expr(expr), _) => {
-                    return Err(unsupported(self.source.start(expr), ".* after an expression"));
-                }
-                SelectItem::ExprWithAliases { expr, aliases: _ } => {
-                    return Err(unsupported(self.source.start(expr), "A list of aliases"));
-                }
-            }
+            };
             if items.len() > MAX_COLUMNS {
-                let what = format_args!("A result with more than {MAX_COLUMNS} columns");
-                return Err(unsupported(item.span().start, what));
+                return Err(unsupported(
+                    at,
+                    format_args!("A result with more than {MAX_COLUMNS} columns"),
+                ));
             }
         }
         Ok(items)
     }
 
-    fn star(
-        &self,
-        mut columns: Vec<&Named>,
-        options: &ast::WildcardAdditionalOptions,
-    ) -> Result<Vec<Named>> {
-        let ast::WildcardAdditionalOptions {
-            wildcard_token,
-            opt_ilike,
-            opt_exclude,
-            opt_except,
-            opt_replace,
-            opt_rename,
-            opt_alias,
-        } = options;
-        let at = wildcard_token.0.span.start;
-        self.source.refuse(
-            || at,
-            &[
-                (opt_replace.is_some(), "REPLACE after *"),
-                (opt_ilike.is_some(), "ILIKE after *"),
-                (opt_exclude.is_some(), "EXCLUDE after *"),
-                (opt_rename.is_some(), "RENAME after *"),
-                (opt_alias.is_some(), "AS after *"),
-            ],
-        )?;
+    fn star(&self, star: &ast::Star) -> Result<Vec<Named>> {
+        let ast::Star { of, except, replace, at } = star;
+        let mut columns = match of {
+            Some(of) => self.members_of(of)?,
+            None if self.scope.columns.is_empty() => {
+                return Err(error_at(*at, "SELECT * must have a FROM clause"));
+            }
+            None => self.scope.columns.clone(),
+        };
+        columns.iter_mut().for_each(|column| column.value = column.used_at(*at));
+        check_names(except.iter(), &columns, "EXCEPT")?;
+        columns.retain(|column| !except.iter().any(|name| column.is(&name.value)));
+        check_names(replace.iter().map(|(_, name)| name), &columns, "REPLACE")?;
+        for (value, name) in replace {
+            scope::find(&columns, name)?;
+            let value = self.expr(value)?;
+            let replaced = columns.iter_mut().filter(|column| column.is(&name.value));
+            replaced.for_each(|column| *column = Named::new(Some(&name.value), value.clone()));
+        }
         if columns.is_empty() {
-            return Err(error_at(at, "SELECT * must have a FROM clause"));
+            return Err(error_at(*at, "SELECT * expands to zero columns after applying EXCEPT"));
         }
-        if let Some(ast::ExceptSelectItem { first_element, additional_elements }) = opt_except {
-            let mut excepted = HashSet::new();
-            for ident in [first_element].into_iter().chain(additional_elements) {
-                let name = self.identifier(ident)?;
-                let key = names::fold(name);
-                let problem = if !columns.iter().any(|column| column.key() == Some(&key)) {
-                    format!("Column {name} in SELECT * EXCEPT list does not exist")
-                } else if !excepted.insert(key) {
-                    format!("Duplicate column {name} in SELECT * EXCEPT list")
-                } else {
-                    continue;
-                };
-                return Err(error_at(ident.span.start, problem));
-            }
-            columns.retain(|column| !column.key().is_some_and(|key| excepted.contains(key)));
-            if columns.is_empty() {
-                return Err(error_at(at, "SELECT * expands to zero columns after applying EXCEPT"));
-            }
+        Ok(columns)
+    }
+
+    /// What `of.*` stands for.
+    fn members_of(&self, of: &ast::Expr) -> Result<Vec<Named>> {
+        if let ExprKind::Name(name) = &of.kind
+            && let Some(table) = self.scope.table(name)
+        {
+            return Ok(table.columns.clone());
         }
-        Ok(columns.iter().map(|column| Named::new(column.name(), column.used_at(at))).collect())
+        let value = self.expr(of)?;
+        let members = scope::members(&value).filter(|members| !members.is_empty());
+        let members = members
+            .ok_or_else(|| format!("Dot-star is not allowed on type {}", value.ty))
+            .at(of.at)?;
+        members.iter().try_for_each(|member| self.binder.allow_copy(&member.value.expr, of.at))?;
+        Ok(members)
     }
 }
 
-/// The last name of `a` or `t.a`, in any number of parentheses.
-fn implicit_alias(expr: &ast::Expr) -> Option<&str> {
-    match expr {
-        ast::Expr::Identifier(name) => Some(&name.value),
-        ast::Expr::CompoundIdentifier(path) => Some(&path.last()?.value),
-        ast::Expr::Nested(inner) => implicit_alias(inner),
-        _ => None,
+fn check_names<'n>(
+    written: impl Iterator<Item = &'n Ident>,
+    columns: &[Named],
+    list: &str,
+) -> Result<()> {
+    let mut seen = std::collections::HashSet::new();
+    for Ident { value: name, at, .. } in written {
+        if !columns.iter().any(|column| column.is(name)) {
+            return Err(format!("Column {name} in SELECT * {list} list does not exist")).at(*at);
+        } else if !seen.insert(names::fold(name)) {
+            return Err(format!("Duplicate column {name} in SELECT * {list} list")).at(*at);
+        }
     }
+    Ok(())
 }

@@ -5,14 +5,15 @@ mod layout;
 mod partitions;
 mod source;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use arrow::datatypes::{Schema, SchemaRef};
 use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::stats::Precision;
-use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{Statistics, project_schema};
 use datafusion::datasource::listing::PartitionedFile;
 use datafusion::datasource::physical_plan::{FileScanConfigBuilder, ParquetSource};
@@ -25,7 +26,7 @@ use datafusion::logical_expr::{Expr, LogicalPlan, TableProviderFilterPushDown, T
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
 use datafusion::physical_plan::union::UnionExec;
-use loadbay_schema::{ColumnStatistics, Field, StoredFile, TableFile, TableRef};
+use loadbay_schema::{Bound, ColumnStatistics, Field, StoredFile, TableFile, TableRef};
 
 use crate::TableData;
 use folder::{FolderReaders, locate};
@@ -64,6 +65,19 @@ impl StoredTable {
     pub(crate) fn may_hold_nan(&self, column: usize) -> bool {
         let mut stored = self.files.iter().filter_map(|file| stored(file, column));
         stored.any(|(file, stats)| stats.range.is_none() && stats.nulls < file.rows)
+    }
+
+    pub(crate) fn rows(&self) -> u64 {
+        self.files.iter().map(|file| file.file.rows).sum()
+    }
+
+    /// The least and greatest value of a column that is stored as an integer.
+    pub(crate) fn range(&self, column: usize) -> Option<(i128, i128)> {
+        let ranges = self.files.iter().filter_map(|file| match stored(file, column)?.1.range {
+            Some((Bound::Integer(least), Bound::Integer(greatest))) => Some((least, greatest)),
+            _ => None,
+        });
+        ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
     /// The files of the partitions that `filters` do not rule out.
@@ -155,26 +169,33 @@ fn stored(file: &TableFile, column: usize) -> Option<(&StoredFile, &ColumnStatis
     Some((&file.file, &file.file.columns[(*file.positions.get(column)?)?]))
 }
 
-/// The logical size of the columns that an optimized plan reads.
-pub(crate) fn logical_bytes(plan: &LogicalPlan) -> Result<u64> {
-    let mut total = 0;
-    plan.apply_with_subqueries(|node| {
-        if let LogicalPlan::TableScan(scan) = node
-            && let Some(table) = source_as_provider(&scan.source)?.downcast_ref::<StoredTable>()
-        {
-            let all = || (0..table.schema().fields().len()).collect();
-            let columns = scan.projection.clone().unwrap_or_else(all);
-            for file in table.files_for(&scan.filters)? {
-                let stored = columns.iter().filter_map(|&column| stored(file, column));
-                total += stored.map(|(_, stats)| stats.logical_bytes).sum::<u64>();
+/// The logical size of the columns that a statement's plans read. Each counts once.
+#[derive(Default)]
+pub(crate) struct Bill {
+    pub(crate) bytes: u64,
+    counted: HashSet<(PathBuf, usize)>,
+}
+
+impl Bill {
+    /// `plan` is optimized, and its physical plan has been made.
+    pub(crate) fn add(&mut self, plan: &LogicalPlan) -> Result<()> {
+        plan.apply(|node| {
+            let LogicalPlan::TableScan(scan) = node else { return Ok(TreeNodeRecursion::Continue) };
+            let provider = source_as_provider(&scan.source)?;
+            if let Some(table) = provider.downcast_ref::<StoredTable>() {
+                let all = || (0..table.schema().fields().len()).collect();
+                let columns = scan.projection.clone().unwrap_or_else(all);
+                for file in table.files_for(&scan.filters)? {
+                    let is_new =
+                        |&column: &usize| self.counted.insert((file.file.path.clone(), column));
+                    let stored =
+                        columns.iter().copied().filter(is_new).filter_map(|it| stored(file, it));
+                    self.bytes += stored.map(|(_, stats)| stats.logical_bytes).sum::<u64>();
+                }
             }
-        }
-        if let LogicalPlan::TableScan(scan) = node
-            && let Some(table) = source_as_provider(&scan.source)?.downcast_ref::<SourcedTable>()
-        {
-            total += table.bytes();
-        }
-        Ok(TreeNodeRecursion::Continue)
-    })?;
-    Ok(total)
+            self.bytes += provider.downcast_ref::<SourcedTable>().map_or(0, SourcedTable::bytes);
+            Ok(TreeNodeRecursion::Continue)
+        })?;
+        Ok(())
+    }
 }

@@ -12,11 +12,11 @@ use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::logical_expr::expr_rewriter::unnormalize_col;
 use datafusion::logical_expr::{BinaryExpr, Expr, Operator, binary_expr, ident};
 use datafusion::physical_expr::create_physical_expr;
+use loadbay_functions::{balanced, to_datafusion};
 use loadbay_schema::calendar::split_days;
 use loadbay_schema::{Bound, Field, Partition, Partitioning, Period, TableFile, TableRef, Type};
 
 use crate::TableData;
-use crate::error::to_datafusion;
 
 const TIME: &str = "_PARTITIONTIME";
 const DATE: &str = "_PARTITIONDATE";
@@ -110,7 +110,7 @@ impl Partitions {
                 .or_else(|| self.may_compare(right, op.swap()?, left)),
             Expr::InList(list) if !list.negated => {
                 let equal = |item| self.may_compare(&list.expr, Operator::Eq, item);
-                any_of(list.list.iter().map(equal).collect::<Option<_>>()?)
+                balanced(list.list.iter().map(equal).collect::<Option<_>>()?, Operator::Or)
             }
             Expr::IsNull(value) => Some(self.at(LEAST, value)?.is_null()),
             Expr::IsNotNull(value) => Some(self.at(LEAST, value)?.is_not_null()),
@@ -178,15 +178,6 @@ impl Partitions {
             _ => (None, None),
         }
     }
-}
-
-/// A balanced tree, since a list may be long.
-fn any_of(mut tests: Vec<Expr>) -> Option<Expr> {
-    if tests.len() < 2 {
-        return tests.pop();
-    }
-    let right = tests.split_off(tests.len() / 2);
-    Some(any_of(tests)?.or(any_of(right)?))
 }
 
 fn evaluate(test: &Expr, summary: &RecordBatch) -> Result<BooleanArray> {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use arrow::array::{AsArray, RecordBatch, RecordBatchOptions};
+use arrow::array::{AsArray, RecordBatch};
 use arrow::datatypes::{Fields, Schema, SchemaRef};
 use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::{DFSchema, project_schema};
-use datafusion::error::{DataFusionError, Result};
+use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_plan::ExecutionPlan;
@@ -17,6 +17,8 @@ use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use loadbay_schema::{Error, Field};
 
 use crate::BatchSource;
+use crate::error::wrap;
+use crate::run;
 
 #[derive(Debug)]
 pub(crate) struct SourcedTable {
@@ -33,10 +35,6 @@ pub(crate) struct SourcedTable {
 fn nullable<'a>(fields: impl IntoIterator<Item = &'a Field>) -> SchemaRef {
     let fields = fields.into_iter().map(|field| field.arrow().with_nullable(true));
     Arc::new(Schema::new(Fields::from_iter(fields)))
-}
-
-fn wrap(error: Error) -> DataFusionError {
-    DataFusionError::External(Box::new(error))
 }
 
 impl SourcedTable {
@@ -147,10 +145,7 @@ impl PartitionStream for Scan {
         let sender = stream.tx();
         stream.spawn_blocking(move || {
             let emit = |columns, rows| {
-                let options = RecordBatchOptions::new().with_row_count(Some(rows));
-                let batch =
-                    RecordBatch::try_new_with_options(Arc::clone(&schema), columns, &options);
-                let batch = batch.map_err(Error::internal)?;
+                let batch = run::batch(&schema, columns, rows).map_err(Error::internal)?;
                 sender.blocking_send(Ok(batch)).map_err(|_| Error::cancelled())
             };
             source.read(&parts, &fields, &emit).map_err(wrap)

@@ -15,8 +15,12 @@ use loadbay_schema::{
     Bound, ColumnStatistics, DatasetRef, Error, Field, Mode, Result, Schema, StoredFile, TableFile,
     TableRef, Type,
 };
-use loadbay_sql::{Answer, Catalog, Engine, QueryContext, TableData};
+use loadbay_sql::{Answer, Catalog, Constant, Engine, QueryContext, Relation, TableData};
+use loadbay_syntax::parse_query;
 use tempfile::TempDir;
+
+/// 2024-03-10 06:30:00.5 UTC.
+const NOW: i64 = 1_710_052_200_500_000;
 
 /// Its tables are in `local.d`, which is the default dataset.
 pub(crate) struct Fixture {
@@ -28,9 +32,14 @@ pub(crate) struct Fixture {
 }
 
 impl Catalog for Fixture {
-    fn table(&self, table: &TableRef) -> Result<TableData> {
+    fn relation(&self, path: &[&str], _: Option<&DatasetRef>, _: Option<i64>) -> Result<Relation> {
+        let table = match path {
+            [table] => dataset().table(*table),
+            _ => TableRef::parse(&path.join("."), "local")?,
+        };
         let found = self.tables.get(&table.table_id).filter(|_| table.dataset() == dataset());
-        found.cloned().ok_or_else(|| Error::not_found(format_args!("Table {table}")))
+        let data = found.ok_or_else(|| Error::not_found(format_args!("Table {table}")))?;
+        Ok(Relation::Table(table, data.clone()))
     }
 }
 
@@ -41,7 +50,8 @@ fn dataset() -> DatasetRef {
 impl Fixture {
     pub(crate) fn new() -> Self {
         let root = TempDir::new().unwrap();
-        let (engine, folder) = (Engine::new().unwrap(), root.path().to_owned());
+        let (engine, folder) =
+            (Engine::new(None, &root.path().join("spill")).unwrap(), root.path().to_owned());
         Self { engine, tables: HashMap::new(), folder, rows_per_group: 2, _root: root }
     }
 
@@ -69,12 +79,9 @@ impl Fixture {
     }
 
     pub(crate) fn start(&self, sql: &str) -> Result<Answer> {
-        let context = QueryContext {
-            project_id: "local".into(),
-            default_dataset: Some(dataset()),
-            parameters: Vec::new(),
-        };
-        self.engine.query(sql, &context, self)
+        let context =
+            QueryContext { now: NOW, user: "ada@example.com".into(), ..Default::default() };
+        self.engine.query(&parse_query(sql)?, &context, self)
     }
 
     pub(crate) fn rows(&self, sql: &str) -> Result<Vec<String>> {
@@ -90,16 +97,26 @@ pub(crate) fn lines(answer: Answer) -> Result<Vec<String>> {
         let batch = batch?;
         assert_eq!(batch.schema(), schema.arrow());
         for row in 0..batch.num_rows() {
-            let cells = batch.columns().iter().zip(&schema.fields).map(|(column, field)| {
-                let Some(value) = value_at(column, row) else { return "NULL".to_owned() };
-                let mut text = String::new();
-                write_value(&value, field.ty, &mut text);
-                if text.is_empty() { "(empty)".to_owned() } else { text }
-            });
+            let columns = batch.columns().iter().zip(&schema.fields);
+            let cells = columns.map(|(column, it)| cell(&Constant::from_stored(column, row, it)));
             lines.push(cells.collect::<Vec<_>>().join(" | "));
         }
     }
     Ok(lines)
+}
+
+fn cell(constant: &Constant) -> String {
+    let joined = |parts: Vec<Constant>| parts.iter().map(cell).collect::<Vec<_>>().join(", ");
+    match (constant.elements(), constant.members(), constant.as_value()) {
+        (Some(elements), ..) => format!("[{}]", joined(elements)),
+        (_, Some(members), _) => format!("({})", joined(members)),
+        (.., Some(value)) => {
+            let mut text = String::new();
+            write_value(&value, constant.ty.scalar().unwrap_or(Type::Range), &mut text);
+            if text.is_empty() { "(empty)".to_owned() } else { text }
+        }
+        _ => "NULL".to_owned(),
+    }
 }
 
 fn field(text: &str) -> Field {

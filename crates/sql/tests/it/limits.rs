@@ -16,6 +16,11 @@ fn nested(depth: usize, open: &str, close: &str) -> String {
     format!("SELECT {}x{} FROM t WHERE x = 3", open.repeat(depth), close.repeat(depth))
 }
 
+fn doubling_tables(count: usize) -> String {
+    let table = |n| format!("t{} AS (SELECT * FROM t{n} UNION ALL SELECT * FROM t{n})", n + 1);
+    format!("WITH t0 AS (SELECT 1), {} SELECT * FROM t{count}", joined(count, ", ", table))
+}
+
 #[test]
 fn deep_expressions_are_answered() {
     let fixture = fixture();
@@ -42,19 +47,15 @@ fn long_lists_are_answered() {
 fn queries_past_a_limit_are_refused() {
     let fixture = fixture();
     let too_deep = "Nesting more than 500 levels deep is not supported";
-    let too_long = "A query with more than 20000 operators is not supported";
     for (sql, message) in [
         (nested(100_000, "(", ")"), too_deep),
         (nested(10_000, "ABS(", ")"), too_deep),
-        (nested(10_000, "NOT ", ""), "Syntax error"),
+        (nested(10_000, "NOT ", ""), too_deep),
         (nested(10_000, "- ", ""), too_deep),
         (nested(10_000, "(SELECT ", ")"), too_deep),
         (nested(19_000, "", " + 1"), too_deep),
-        (nested(400_000, "", "+1"), too_long),
-        (joined(30_000, " UNION ALL ", |_| "SELECT 1".into()), too_long),
-        (joined(19_000, " UNION ALL ", |_| "SELECT 1".into()), "UNION is not supported"),
-        (nested(19_000, "", " + 1") + " FETCH FIRST 1 ROWS ONLY", "FETCH is not supported"),
-        (nested(19_000, "", " + 1") + ")", "Syntax error"),
+        (nested(400_000, "", "+1"), too_deep),
+        (doubling_tables(40), "The query is too complex to plan"),
         (nested(100, "NULLIF(", ", 0)"), "The query is too complex to plan"),
         (format!("SELECT {} FROM t", "*, ".repeat(10_001)), "A result with more than 10000"),
         (format!("SELECT '{}'", "é".repeat(1 << 20)), "The query is too large"),

@@ -1,4 +1,5 @@
 //! Runs the files in `tests/slt`. Blank lines separate records, and `#` starts a comment line.
+//! `SLT=text` picks the files whose names hold it. A type may be just `ARRAY` or `STRUCT`.
 //!
 //! ```text
 //! table NAME COLUMNS       adds a file to a table: see `Fixture::add`
@@ -17,14 +18,19 @@ use std::fs;
 use std::path::Path;
 
 use loadbay_schema::Reason;
+use loadbay_sql::Ty;
 
 use crate::fixture::{Fixture, lines};
 
 #[test]
 fn every_record_passes() {
+    let only = std::env::var("SLT").unwrap_or_default();
     let (mut failures, mut queries) = (Vec::new(), 0);
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/slt")).unwrap() {
         let path = entry.unwrap().path();
+        if !path.file_name().unwrap().to_str().unwrap().contains(&only) {
+            continue;
+        }
         let text = fs::read_to_string(&path).unwrap();
         let mut fixture = Fixture::new();
         for record in text.split("\n\n") {
@@ -61,11 +67,14 @@ fn check_rows(fixture: &Fixture, header: &str, body: &[&str]) -> Result<(), Stri
     if types != header {
         rows.sort();
     }
-    let actual_types = fields.iter().map(|field| field.ty.sql_name()).collect::<Vec<_>>().join(" ");
+    let spelt = |spell: fn(Ty) -> String| {
+        fields.iter().map(|field| spell(Ty::of(field))).collect::<Vec<_>>().join(" ")
+    };
+    let actual_types = spelt(|ty| ty.to_string());
     if types == "names" {
         let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
         rows.insert(0, names.join(" | "));
-    } else if types != actual_types {
+    } else if types != actual_types && types != spelt(|ty| ty.kind().into()) {
         return Err(actual_types);
     }
     if rows == expected[1..] { Ok(()) } else { Err(rows.join("\n")) }

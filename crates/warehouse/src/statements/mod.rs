@@ -32,7 +32,6 @@ pub(crate) fn execute(step: &mut Step, statement: &Statement) -> Result<()> {
     let refuse = || Err(unsupported(statement.at, statement_type(statement).replace('_', " ")));
     match &statement.kind {
         StatementKind::Query(query) => {
-            step.session.text = statement.text.clone();
             let answer = step.query(query)?;
             select::save(step, answer, None, &mut |_| {})
         }

@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
-use loadbay_schema::{Reason, Result, TableFile, TableRef};
-use loadbay_sql::{Catalog, TableData};
+use loadbay_schema::{DatasetRef, Error, Reason, Result, TableFile, TableRef};
+use loadbay_sql::{Catalog, Relation, TableData};
 use loadbay_store::{Table, Work};
 
 use super::Session;
@@ -72,12 +72,21 @@ impl<'a> Relations<'a> {
 }
 
 impl Catalog for Relations<'_> {
-    fn table(&self, name: &TableRef) -> Result<TableData> {
-        let (table, files) = self.find(name)?;
+    fn relation(
+        &self,
+        path: &[&str],
+        within: Option<&DatasetRef>,
+        as_of: Option<i64>,
+    ) -> Result<Relation> {
+        if as_of.is_some() {
+            return Err(Error::unsupported("FOR SYSTEM_TIME AS OF"));
+        }
+        let name = self.session.table(path, within)?;
+        let (table, files) = self.find(&name)?;
         self.note(&table)?;
         if table.options.view.is_some() {
             tables::require_stored(&table)?;
         }
-        self.data(table, files)
+        Ok(Relation::Table(name, self.data(table, files)?))
     }
 }

@@ -27,7 +27,6 @@ pub(crate) struct Session<'w> {
     pub(crate) is_script: bool,
     /// What the statements before this one would cost.
     pub(super) bytes_billed: u64,
-    pub(crate) text: loadbay_syntax::ast::Source,
     /// The dataset of temporary tables, which ends with its work.
     scratch: Option<(DatasetRef, Work<'static>)>,
 }
@@ -41,20 +40,19 @@ impl<'w> Session<'w> {
             default_dataset: config.default_dataset.clone(),
             location: job.job_reference.location.clone(),
             context: QueryContext {
-                project_id: job.job_reference.project_id.clone(),
-                default_dataset: config.default_dataset.clone(),
                 parameters: parameters::read(config)?,
+                now: warehouse.store.now() * 1000,
+                ..QueryContext::default()
             },
             functions: HashMap::new(),
             is_script: false,
             bytes_billed: 0,
-            text: Default::default(),
             scratch: None,
         })
     }
 
     pub(crate) fn engine(&self) -> Result<&'w Engine> {
-        self.warehouse.engine.get_or_init(Engine::new).as_ref().map_err(Clone::clone)
+        self.warehouse.engine()
     }
 
     /// The dataset of temporary tables, if there has been one.

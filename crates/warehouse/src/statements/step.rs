@@ -59,12 +59,8 @@ impl<'s, 'w> Step<'s, 'w> {
     }
 
     /// Checks and plans a query, which [`Self::rows`] runs.
-    pub(crate) fn query(&mut self, _query: &Query) -> Result<Answer> {
-        let text = match &self.run.job.configuration.query {
-            Some(config) if !self.session.is_script => config.query.clone(),
-            _ => self.session.text.as_str().to_owned(),
-        };
-        let answer = self.bind(|engine, context, catalog| engine.query(&text, context, catalog))?;
+    pub(crate) fn query(&mut self, query: &Query) -> Result<Answer> {
+        let answer = self.bind(|engine, context, catalog| engine.query(query, context, catalog))?;
         self.charge(answer.bytes_processed).map(|()| answer)
     }
 

@@ -1,0 +1,64 @@
+//! How DataFusion is set up for a plan.
+
+use std::sync::{Arc, LazyLock};
+
+use datafusion::execution::{SessionState, SessionStateBuilder};
+use datafusion::optimizer::{Optimizer, OptimizerRule};
+use datafusion::prelude::SessionConfig;
+
+use crate::run::Resources;
+
+#[derive(Clone, Copy)]
+pub(super) struct Style {
+    /// On one core.
+    pub(super) is_serial: bool,
+    /// Many times, perhaps at once.
+    pub(super) is_repeated: bool,
+    /// With only those operators that can spill.
+    pub(super) is_frugal: bool,
+}
+
+/// The first would undo our order of joins. The others rewrite what our plans never hold.
+const UNWANTED: [&str; 9] = [
+    "eliminate_cross_join",
+    "decorrelate_lateral_join",
+    "decorrelate_predicate_subquery",
+    "extract_leaf_expressions",
+    "push_down_leaf_projections",
+    "replace_distinct_aggregate",
+    "rewrite_set_comparison",
+    "scalar_subquery_to_join",
+    "unions_to_filter",
+];
+
+static RULES: LazyLock<Vec<Arc<dyn OptimizerRule + Send + Sync>>> = LazyLock::new(|| {
+    Optimizer::new().rules.into_iter().filter(|rule| !UNWANTED.contains(&rule.name())).collect()
+});
+
+pub(super) fn session(resources: &Resources, style: Style) -> SessionState {
+    let mut config = SessionConfig::new()
+        .with_create_default_catalog_and_schema(false)
+        .with_extension(Arc::clone(&resources.stop));
+    let options = config.options_mut();
+    // Filters run inside the scan, so that the other columns are decoded only for rows that pass.
+    // That includes the bound that `ORDER BY ... LIMIT` tightens as it goes.
+    options.execution.parquet.pushdown_filters = true;
+    options.optimizer.join_reordering = false;
+    options.optimizer.prefer_hash_join = !style.is_frugal;
+    if style.is_serial && !style.is_frugal {
+        options.execution.target_partitions = 1;
+    }
+    // Runs of one plan would share these filters.
+    if style.is_repeated {
+        options.optimizer.enable_topk_dynamic_filter_pushdown = false;
+        options.optimizer.enable_join_dynamic_filter_pushdown = false;
+        options.optimizer.enable_aggregate_dynamic_filter_pushdown = false;
+    }
+    SessionStateBuilder::new()
+        .with_config(config)
+        .with_runtime_env(Arc::clone(&resources.environment))
+        // The analyzer would coerce types by DataFusion's rules, and hide a mistake of the binder's.
+        .with_analyzer_rules(Vec::new())
+        .with_optimizer_rules(RULES.clone())
+        .build()
+}
