@@ -95,7 +95,7 @@ def race(name: str, ours: Engine, peers: Mapping[str, Engine], rounds: int) -> f
     own, *others = (min(times) for times in zip(*laps, strict=True))
     for peer, other in zip(peers, others, strict=True):
         print_row(name, f"{own * 1e3:.0f}", peer, f"{other * 1e3:.0f}", f"{own / other:.2f}")
-    return own / min(others)
+    return float(own / min(others))
 
 
 def seconds(engine: Engine) -> float:

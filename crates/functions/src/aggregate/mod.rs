@@ -11,6 +11,7 @@ mod concat;
 mod fold;
 mod frames;
 mod function;
+mod interval;
 mod ranked;
 mod selection;
 mod spread;
@@ -28,7 +29,6 @@ pub(crate) use call::{constant, integer_from, refuse};
 pub(crate) use frames::Frames;
 pub(crate) use function::{identified_by_name, unique_name};
 pub(crate) use ranked::is_negative;
-pub(crate) use sum::two_sum;
 pub(crate) use table::FUNCTIONS;
 
 type Reduce = dyn Fn(Frames<'_>) -> Fallible<ArrayRef> + Send + Sync;

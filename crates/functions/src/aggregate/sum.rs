@@ -109,24 +109,18 @@ state! {
 }
 
 impl FloatSum {
+    /// Knuth's two-sum, which finds the rounding error of an addition exactly.
     #[inline]
     fn add_ordinary(&mut self, value: f64) {
-        let (sum, lost) = two_sum(self.ordinary, value);
+        let sum = self.ordinary + value;
+        let added = sum - self.ordinary;
+        self.lost += (self.ordinary - (sum - added)) + (value - added);
         self.ordinary = sum;
-        self.lost += lost;
     }
 
     fn divided_by(&self, divisor: f64) -> f64 {
         self.huge / divisor * HEADROOM + (self.ordinary + self.lost) / divisor
     }
-}
-
-/// Knuth's two-sum: `a + b`, and exactly what rounding loses of it.
-#[inline]
-pub(crate) fn two_sum(a: f64, b: f64) -> (f64, f64) {
-    let sum = a + b;
-    let added = sum - a;
-    (sum, (a - (sum - added)) + (b - added))
 }
 
 impl Fold for FloatSum {

@@ -2,11 +2,11 @@
 
 use datafusion::functions_aggregate::count::count_udaf;
 use datafusion::logical_expr::lit;
-use loadbay_schema::i256;
+use loadbay_schema::{Type, i256};
 
 use super::spread::Basis::{Population, Sample};
 use super::spread::Measure;
-use super::{Aggregate, Shortcut, bits, concat, ranked, refuse, sum};
+use super::{Aggregate, Shortcut, bits, concat, interval, ranked, refuse, sum};
 use crate::signature::Param::{Any, ArrayOfAny, Described, Free, Groupable, Orderable};
 use crate::signature::{
     BIGNUMERIC, BOOL, BYTES, FLOAT64, Function, INT64, Invocation, NUMERIC, Overload, Param,
@@ -63,6 +63,7 @@ fn count_true(mut call: Invocation<'_>) -> Fallible<Typed> {
     count(call)
 }
 
+const INTERVAL: Param = Param::Of(Type::Interval);
 const TOP_COUNTS: Param = Described("ARRAY<STRUCT<value T, count INT64>>");
 const TOP_SUMS: Param = Described("ARRAY<STRUCT<value T, sum WEIGHT>>");
 
@@ -123,6 +124,7 @@ pub(crate) static FUNCTIONS: &[Function] = &[
             aggregate(&[FLOAT64], FLOAT64, |call| sum::mean_of_floats().call(call)),
             aggregate(&[NUMERIC], NUMERIC, |call| sum::mean::<i128>().call(call)),
             aggregate(&[BIGNUMERIC], BIGNUMERIC, |call| sum::mean::<i256>().call(call)),
+aggregate(&[INTERVAL], INTERVAL, |call| interval::mean().call(call)),
         ],
     },
     Function {
@@ -230,6 +232,7 @@ pub(crate) static FUNCTIONS: &[Function] = &[
             aggregate(&[FLOAT64], FLOAT64, |call| sum::total_of_floats().call(call)),
             aggregate(&[NUMERIC], NUMERIC, |call| sum::total::<i128>().call(call)),
             aggregate(&[BIGNUMERIC], BIGNUMERIC, |call| sum::total::<i256>().call(call)),
+aggregate(&[INTERVAL], INTERVAL, |call| interval::total().call(call)),
         ],
     },
     Function {

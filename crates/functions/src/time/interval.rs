@@ -94,15 +94,18 @@ pub(super) fn scale(span: Interval, factor: i64) -> Fallible<Interval> {
     Interval::new(scaled(span.months), scaled(span.days), scaled(span.micros))
 }
 
-/// What is left of each part passes down to the next.
 pub(super) fn divide(span: Interval, divisor: i64) -> Fallible<Interval> {
+    quotient([span.months, span.days, span.micros].map(i128::from), divisor.into())
+}
+
+/// What is left of each part passes down to the next.
+pub(crate) fn quotient([months, days, micros]: [i128; 3], divisor: i128) -> Fallible<Interval> {
     if divisor == 0 {
         return Err("Interval division by zero".into());
     }
-    let days = span.months % divisor * DAYS_PER_MONTH + span.days;
-    let micros = days % divisor * MICROS_PER_DAY + span.micros;
-    let [months, days, micros] = [span.months, days, micros].map(|it| i128::from(it / divisor));
-    Interval::new(months, days, micros)
+    let days = months % divisor * i128::from(DAYS_PER_MONTH) + days;
+    let micros = days % divisor * i128::from(MICROS_PER_DAY) + micros;
+    Interval::new(months / divisor, days / divisor, micros / divisor)
 }
 
 /// Carries `small` into `large`, of which one holds `ratio`, and gives both the same sign.

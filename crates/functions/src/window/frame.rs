@@ -12,7 +12,7 @@ use datafusion::logical_expr::Expr;
 use datafusion::scalar::ScalarValue;
 use loadbay_schema::{Type, i256};
 
-use crate::aggregate::{constant, is_negative, two_sum};
+use crate::aggregate::{constant, is_negative};
 use crate::coerce::try_coerce;
 use crate::math::exact::Exact;
 use crate::values::Input;
@@ -228,12 +228,10 @@ impl Sweep<'_> {
             );
         }
         self.run(places, |other: f64, own: f64| {
-            // The edge is not rounded. One that overflows still lies short of infinity.
-            let (edge, beyond) = match two_sum(own, offset) {
-                (edge, _) if own.is_infinite() || offset.is_infinite() => (edge, 0.0),
-                (edge, _) if edge.is_infinite() => (edge, -edge),
-                exact => exact,
-            };
+            // An edge that overflows still lies short of infinity.
+            let edge = own + offset;
+            let overflows = edge.is_infinite() && own.is_finite() && offset.is_finite();
+            let beyond = if overflows { -edge } else { 0.0 };
             (other, 0.0).partial_cmp(&(edge, beyond)).unwrap_or(Ordering::Equal)
         });
         Ok(())
