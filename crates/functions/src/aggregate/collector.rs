@@ -5,8 +5,7 @@ use std::mem;
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, BooleanArray, LargeListArray, ListArray, StructArray, UInt64Array,
-    new_empty_array,
+    Array, ArrayRef, AsArray, BooleanArray, ListArray, StructArray, UInt64Array, new_empty_array,
 };
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::{concat, take, take_arrays};
@@ -14,6 +13,7 @@ use arrow::datatypes::{DataType, Field};
 use datafusion::error::Result;
 use datafusion::logical_expr::{EmitTo, GroupsAccumulator};
 
+use super::frames::check_size;
 use super::function::{Definition, passing};
 use super::selection::{Selected, Stage};
 use crate::to_datafusion;
@@ -41,7 +41,7 @@ impl Collector {
 
     /// A group's state has a list for each column.
     pub(super) fn state_type(column: &DataType) -> DataType {
-        DataType::new_large_list(column.clone(), true)
+        DataType::new_list(column.clone(), true)
     }
 
     /// Copies some rows of `columns`, each of which is given with its group.
@@ -132,10 +132,10 @@ impl GroupsAccumulator for Collector {
         self.group_count = group_count;
         // The lists of one state are equally long, but their offsets need not be the same.
         let elements = |state: &ArrayRef| {
-            let (lists, offsets) = (state.as_list::<i64>(), state.as_list::<i64>().value_offsets());
+            let (lists, offsets) = (state.as_list::<i32>(), state.as_list::<i32>().value_offsets());
             lists.values().slice(offsets[0] as usize, (offsets[lists.len()] - offsets[0]) as usize)
         };
-        let lengths = states[0].as_list::<i64>().offsets().lengths();
+        let lengths = states[0].as_list::<i32>().offsets().lengths();
         let groups = zip(groups, lengths).flat_map(|(&group, length)| repeat_n(group, length));
         self.keep(&Vec::from_iter(states.iter().map(elements)), groups.enumerate())?;
         self.weed()
@@ -143,7 +143,7 @@ impl GroupsAccumulator for Collector {
 
     fn state(&mut self, emit_to: EmitTo) -> Result<Vec<ArrayRef>> {
         let Selected { columns, ranges } = self.emit(emit_to, Stage::Partial)?;
-        Ok(states(columns, ranges.iter().map(ExactSizeIterator::len)))
+        states(columns, ranges.iter().map(ExactSizeIterator::len))
     }
 
     fn convert_to_state(
@@ -152,11 +152,11 @@ impl GroupsAccumulator for Collector {
         filter: Option<&BooleanArray>,
     ) -> Result<Vec<ArrayRef>> {
         let Some(wanted) = self.wanted(columns, filter) else {
-            return Ok(states(columns.to_vec(), repeat_n(1, columns[0].len())));
+            return states(columns.to_vec(), repeat_n(1, columns[0].len()));
         };
         let rows = UInt64Array::from(Vec::from_iter(wanted.valid_indices().map(|row| row as u64)));
         let columns = take_arrays(columns, &rows, None)?;
-        Ok(states(columns, wanted.iter().map(usize::from)))
+        states(columns, wanted.iter().map(usize::from))
     }
 
     fn evaluate(&mut self, emit_to: EmitTo) -> Result<ArrayRef> {
@@ -169,13 +169,14 @@ impl GroupsAccumulator for Collector {
     }
 }
 
-fn states(columns: Vec<ArrayRef>, lengths: impl Iterator<Item = usize>) -> Vec<ArrayRef> {
+fn states(columns: Vec<ArrayRef>, lengths: impl Iterator<Item = usize>) -> Result<Vec<ArrayRef>> {
+    check_size(columns[0].len(), columns[0].len()).map_err(to_datafusion)?;
     let offsets = OffsetBuffer::from_lengths(lengths);
     let lists = |column: ArrayRef| -> ArrayRef {
         let element = Arc::new(Field::new_list_field(column.data_type().clone(), true));
-        Arc::new(LargeListArray::new(element, offsets.clone(), column, None))
+        Arc::new(ListArray::new(element, offsets.clone(), column, None))
     };
-    columns.into_iter().map(lists).collect()
+    Ok(columns.into_iter().map(lists).collect())
 }
 
 /// Rows taken from an array of strings keep all of its text alive, until they are copied.

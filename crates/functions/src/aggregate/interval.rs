@@ -27,7 +27,9 @@ state! {
 
 impl IntervalSum {
     fn divided_by(&self, divisor: i128) -> Fallible<Option<Interval>> {
-        (self.count > 0).then(|| quotient([self.months, self.days, self.micros], divisor)).transpose()
+        (self.count > 0)
+            .then(|| quotient([self.months, self.days, self.micros], divisor))
+            .transpose()
     }
 }
 
@@ -35,7 +37,12 @@ impl Fold for IntervalSum {
     type Item = Interval;
 
     fn add(&mut self, Interval { months, days, micros }: Interval) {
-        self.merge(&Self { months: months.into(), days: days.into(), micros: micros.into(), count: 1 });
+        self.merge(&Self {
+            months: months.into(),
+            days: days.into(),
+            micros: micros.into(),
+            count: 1,
+        });
     }
 
     fn merge(&mut self, other: &Self) {

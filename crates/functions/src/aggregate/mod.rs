@@ -8,6 +8,7 @@ mod bits;
 mod call;
 mod collector;
 mod concat;
+mod count;
 mod fold;
 mod frames;
 mod function;

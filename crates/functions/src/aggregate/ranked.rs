@@ -11,7 +11,7 @@ use loadbay_schema::text::Value;
 
 use super::frames::take_rows;
 use super::function::only;
-use super::{Aggregate, Frames, Order, Shortcut, integer_from};
+use super::{Aggregate, Frames, Order, Shortcut, count, integer_from};
 use crate::kernel::kernel;
 use crate::keys::{self, HIGHEST_NAN, LOWEST_NAN, with_one_nan};
 use crate::nested::records;
@@ -82,13 +82,9 @@ pub(super) fn quantiles(call: Invocation<'_>) -> Fallible<Typed> {
     Aggregate::new(reduce).sorted().by_default(Nulls::Ignore).call(call)
 }
 
-pub(super) fn counting() -> Aggregate {
-    Aggregate::new(|frames| frames.map(|rows| Ok(Some(rows.len() as i64))))
-}
-
 pub(super) fn top_count(call: Invocation<'_>) -> Fallible<Typed> {
-    let count = Member { name: Some("count".into()), ty: Type::Int64.into() };
-    top(call, count, |runs| (counting().reduce)(runs))
+    let score = Member { name: Some("count".into()), ty: Type::Int64.into() };
+    top(call, score, |runs| (count::rows().reduce)(runs))
 }
 
 pub(super) fn top_sum(mut call: Invocation<'_>, total: Aggregate) -> Fallible<Typed> {

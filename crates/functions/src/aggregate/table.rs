@@ -1,18 +1,16 @@
 //! The aggregate functions.
 
-use datafusion::functions_aggregate::count::count_udaf;
-use datafusion::logical_expr::lit;
 use loadbay_schema::{Type, i256};
 
 use super::spread::Basis::{Population, Sample};
 use super::spread::Measure;
-use super::{Aggregate, Shortcut, bits, concat, interval, ranked, refuse, sum};
+use super::{Aggregate, Shortcut, bits, concat, count, interval, ranked, refuse, sum};
 use crate::signature::Param::{Any, ArrayOfAny, Described, Free, Groupable, Orderable};
 use crate::signature::{
     BIGNUMERIC, BOOL, BYTES, FLOAT64, Function, INT64, Invocation, NUMERIC, Overload, Param,
     STRING, build,
 };
-use crate::{Extreme, Fallible, Role, Typed, conditional};
+use crate::{Extreme, Fallible, Role, Typed};
 
 const fn aggregate(
     params: &'static [Param],
@@ -45,24 +43,6 @@ fn value_at_extreme(mut call: Invocation<'_>, extreme: Extreme) -> Fallible<Type
     any_value(call)
 }
 
-fn count(call: Invocation<'_>) -> Fallible<Typed> {
-    // DataFusion's keeps distinct arrays and structs as scalars, one allocation each.
-    let is_suited = !call.modifiers.distinct || call.args[0].ty.scalar().is_some();
-    let shortcut = is_suited.then(|| Shortcut::Builtin(count_udaf()));
-    Aggregate { shortcut, ..ranked::counting() }.call(call)
-}
-
-fn count_distinct(mut call: Invocation<'_>) -> Fallible<Typed> {
-    call.modifiers.distinct = true;
-    count(call)
-}
-
-fn count_true(mut call: Invocation<'_>) -> Fallible<Typed> {
-    let test = &mut call.args[0].expr;
-    *test = conditional::choose(vec![(test.clone(), lit(true))], None);
-    count(call)
-}
-
 const INTERVAL: Param = Param::Of(Type::Interval);
 const TOP_COUNTS: Param = Described("ARRAY<STRUCT<value T, count INT64>>");
 const TOP_SUMS: Param = Described("ARRAY<STRUCT<value T, sum WEIGHT>>");
@@ -76,7 +56,7 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     Function {
         name: "APPROX_COUNT_DISTINCT",
         summary: "How many distinct values there are, other than NULL. It is exact.",
-        overloads: &[aggregate(&[Groupable], INT64, count_distinct)],
+        overloads: &[aggregate(&[Groupable], INT64, count::distinct)],
     },
     Function {
         name: "APPROX_QUANTILES",
@@ -124,7 +104,7 @@ pub(crate) static FUNCTIONS: &[Function] = &[
             aggregate(&[FLOAT64], FLOAT64, |call| sum::mean_of_floats().call(call)),
             aggregate(&[NUMERIC], NUMERIC, |call| sum::mean::<i128>().call(call)),
             aggregate(&[BIGNUMERIC], BIGNUMERIC, |call| sum::mean::<i256>().call(call)),
-aggregate(&[INTERVAL], INTERVAL, |call| interval::mean().call(call)),
+            aggregate(&[INTERVAL], INTERVAL, |call| interval::mean().call(call)),
         ],
     },
     Function {
@@ -150,12 +130,12 @@ aggregate(&[INTERVAL], INTERVAL, |call| interval::mean().call(call)),
     Function {
         name: "COUNT",
         summary: "How many values are not NULL. `COUNT(*)` counts rows.",
-        overloads: &[aggregate(&[Any], INT64, count)],
+        overloads: &[aggregate(&[Any], INT64, count::values)],
     },
     Function {
         name: "COUNTIF",
         summary: "How many values are TRUE.",
-        overloads: &[aggregate(&[BOOL], INT64, count_true)],
+        overloads: &[aggregate(&[BOOL], INT64, count::trues)],
     },
     Function {
         name: "COVAR_POP",
@@ -232,7 +212,7 @@ aggregate(&[INTERVAL], INTERVAL, |call| interval::mean().call(call)),
             aggregate(&[FLOAT64], FLOAT64, |call| sum::total_of_floats().call(call)),
             aggregate(&[NUMERIC], NUMERIC, |call| sum::total::<i128>().call(call)),
             aggregate(&[BIGNUMERIC], BIGNUMERIC, |call| sum::total::<i256>().call(call)),
-aggregate(&[INTERVAL], INTERVAL, |call| interval::total().call(call)),
+            aggregate(&[INTERVAL], INTERVAL, |call| interval::total().call(call)),
         ],
     },
     Function {
