@@ -107,7 +107,7 @@ impl<'a> Planner<'a> {
             let plan = guard::guard(session.optimize(&plan)?)?;
             let physical = block_on(session.query_planner().create_physical_plan(&plan, &session))?;
             self.bill.borrow_mut().add(&plan)?;
-            Ok(physical)
+            run::stream_windows(physical)
         };
         Ok(Planned::new(physical().map_err(from_datafusion)?, session.task_ctx(), is_serial))
     }

@@ -4,6 +4,7 @@ mod function;
 mod recursion;
 mod subquery;
 mod tables;
+mod window;
 
 use std::sync::Arc;
 
@@ -23,6 +24,7 @@ pub(crate) use function::function;
 pub(crate) use recursion::recursion;
 pub(crate) use subquery::{constant_subquery, correlated_subquery};
 pub(crate) use tables::{given, kept};
+pub(crate) use window::stream_windows;
 
 pub(crate) type Batches = BoxStream<'static, Result<RecordBatch>>;
 
