@@ -149,6 +149,13 @@ def test_transfers_go_on_where_they_broke_off(remote: Loadbay, relay: Relay, buc
     assert relay.requests[-1].headers["range"] == "bytes=1048576-4194303"
 
 
+def test_a_lost_upload_starts_again(remote: Loadbay, relay: Relay) -> None:
+    replies = iter([refusal(503, "backendError", "Restarting"), refusal(404, "notFound", "Gone")])
+    relay.answer = lambda it: it.method == "PUT" and next(replies, None) or relay.forward(it)
+    remote.ok("load", "d.t", "-", "n", stdin="1")
+    assert (remote.column("d.t", "n"), len(relay.jobs())) == (["1"], 2)
+
+
 def test_a_damaged_download_is_refused(remote: Loadbay, relay: Relay, bucket: str) -> None:
     remote.ok("storage", "cp", "-", f"{bucket}/o", stdin="1,a\n")
     relay.answer = lambda it: Reply(200, b"2,a\n") if "alt" in it.query else relay.forward(it)

@@ -25,6 +25,9 @@ pub const HEAD_BYTES: u64 = 128 << 10;
 /// BigQuery's limit for a file that has gzip or quoted line breaks.
 pub const MAX_UNSPLITTABLE_BYTES: u64 = 4_000_000_000;
 
+/// The good rows of some text, and the others.
+type Found = (RecordBatch, LoadReport);
+
 /// The start of an object.
 pub struct Head<'a> {
     pub name: &'a str,
@@ -86,8 +89,8 @@ pub fn plan(config: &LoadConfig, table: Option<&Schema>, head: &Head<'_>) -> Res
         loadbay: LoadExtension::default(),
         ..config.clone()
     };
-    let (ours, _) = read(&load, source(head.name, &text))?;
-    if !read_as_bigquery(&job, head.name, &text).is_ok_and(|(theirs, _)| agree(&ours, &theirs)) {
+    let ours = read(&load, source(head.name, &text))?;
+    if !read_as_bigquery(&job, head.name, &text).is_ok_and(|theirs| agree(&ours, &theirs)) {
         return Ok(Plan::Through("BigQuery would refuse or change some of the first rows"));
     }
     let notices = notices::about_file(&load, &input, &shape, &layout);
@@ -131,17 +134,13 @@ fn source(name: &str, text: &[u8]) -> Source {
     Source::stream(name, text.len() as u64, Box::new(Cursor::new(text.to_vec())))
 }
 
-fn read_as_bigquery(
-    job: &LoadConfig,
-    name: &str,
-    text: &[u8],
-) -> Result<(RecordBatch, LoadReport)> {
+fn read_as_bigquery(job: &LoadConfig, name: &str, text: &[u8]) -> Result<Found> {
     let lenient = LoadConfig { max_bad_records: Some(u64::MAX), ..job.clone() };
     read(&Load::plan(&lenient, None, true)?, source(name, text))
 }
 
 /// The good rows of a source that is small enough for one thread, and so keeps its order.
-fn read(load: &Load, source: Source) -> Result<(RecordBatch, LoadReport)> {
+fn read(load: &Load, source: Source) -> Result<Found> {
     let batches = Mutex::new(Vec::new());
     let keep = |FileRows { schema, columns, .. }: FileRows<'_>| {
         let batch = RecordBatch::try_new(schema.arrow(), columns).map_err(Error::internal)?;
@@ -158,9 +157,10 @@ fn read(load: &Load, source: Source) -> Result<(RecordBatch, LoadReport)> {
 }
 
 /// `theirs` may have fewer columns, in another order.
-fn agree(ours: &RecordBatch, theirs: &RecordBatch) -> bool {
+fn agree((ours, our_report): &Found, (theirs, their_report): &Found) -> bool {
     let mut columns = theirs.schema_ref().fields().iter().zip(theirs.columns());
-    columns.all(|(field, column)| ours.column_by_name(field.name()) == Some(column))
+    our_report.bad_records == their_report.bad_records
+        && columns.all(|(field, column)| ours.column_by_name(field.name()) == Some(column))
 }
 
 #[cfg(test)]
@@ -201,7 +201,8 @@ mod tests {
 
     #[test]
     fn what_bigquery_reads_otherwise_goes_through_loadbay() {
-        let texts: [(&str, &[u8]); 5] = [
+        let texts: [(&str, &[u8]); 6] = [
+            (COLUMNS, b"id,name\n1,Ada\n \n2,Grace\n"),
             (COLUMNS, b"id,name\n1,\"a\r\nb\"\n"),
             (COLUMNS, b"id,name\n1,Zo\xEB\n"),
             (COLUMNS, b"id,name\n1,Ada\nNA,Grace\n"),
