@@ -102,6 +102,15 @@ def test_secrets_never_travel_in_clear_text(local: Loadbay, remote: Loadbay) -> 
     assert "clear text" in remote.fails("ls", *flags)
 
 
+def test_the_usual_variable_names_a_proxy(local: Loadbay, relay: Relay, outside: Relay) -> None:
+    proxy = relay.origin.replace("//", "//me:its-password@")
+    said = local.using(http_proxy=proxy, NO_PROXY="").ok("-v", f"--api={outside.origin}", "ls")
+    assert "password" not in said
+    assert (
+        base64.b64decode(relay.requests[0].headers["proxy-authorization"][6:]) == b"me:its-password"
+    )
+
+
 def test_a_redirect_is_not_followed(remote: Loadbay, relay: Relay, outside: Relay) -> None:
     relay.answer = lambda _: Reply(307, headers={"Location": outside.origin})
     assert "not followed" in remote.using(LOADBAY_ACCESS_TOKEN="given").fails("ls")

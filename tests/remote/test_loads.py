@@ -192,3 +192,11 @@ def test_an_exact_load_is_left_to_the_server(remote: Loadbay, relay: Relay) -> N
     remote.ok("load", "--exact", "d.t", "-", stdin="zip\n00420\n")
     assert uploaded(relay) == b"zip\n00420\n"
     assert remote.column("d.t", "zip") == ["420"]
+
+
+def test_several_staged_files_make_one_job(remote: Loadbay, relay: Relay, bucket: str) -> None:
+    load = ["load", "--exact", "d.t", f"{remote.write('a', '1')},{remote.write('b', '2')}", "n"]
+    assert "--staging_bucket" in remote.fails(*load)
+    remote.ok(*load, f"--staging_bucket={bucket}")
+    assert [len(job["load"]["sourceUris"]) for job in relay.jobs()] == [2]
+    assert remote.column("d.t", "n") == ["1", "2"]

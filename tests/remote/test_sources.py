@@ -36,7 +36,7 @@ def s3(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
     ports = free_ports(len(names))
     command = [
         *[weed, "server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"],
-        *["-dir=.", "-master.volumeSizeLimitMB=8", "-master.electionTimeout=1s"],
+        *["-dir=.", "-master.volumeSizeLimitMB=8", "-master.peers=none"],
         *["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"],
         *["-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"],
         *(f"-{name}={port}" for name, port in zip(names, ports, strict=True)),
