@@ -104,7 +104,7 @@ fn say(color: AnsiColor, label: &str, message: impl Display) {
 
 fn write(styled: &str) {
     // If standard error is closed there is nowhere to say so.
-    let _ = anstream::stderr().write_all(styled.as_bytes());
+    progress::make_room(|| drop(anstream::stderr().write_all(styled.as_bytes())));
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -15,6 +16,16 @@ const BAR: &str = "{msg:.cyan.bold} {bar:24.green/dim} {decimal_bytes}/{decimal_
 const COUNTER: &str =
     "{spinner:.cyan} {msg:.cyan.bold} {decimal_bytes} {decimal_bytes_per_sec:.dim}";
 const SPINNER: &str = "{spinner:.cyan} {msg:.cyan.bold} {elapsed:.dim}";
+
+static SHOWN: Mutex<Option<ProgressBar>> = Mutex::new(None);
+
+/// Takes the bar off the terminal while `print` runs.
+pub(super) fn make_room(print: impl FnOnce()) {
+    match &*SHOWN.lock().unwrap_or_else(PoisonError::into_inner) {
+        Some(bar) => bar.suspend(print),
+        None => print(),
+    }
+}
 
 /// Runs `work`, and shows how far it is if it keeps someone at a terminal waiting.
 pub(crate) fn with_progress<T>(activity: &'static str, work: impl FnOnce(&Progress) -> T) -> T {
@@ -38,6 +49,7 @@ fn draw(activity: &'static str, progress: &Progress, finished: &Receiver<()>) {
     let bar = ProgressBar::no_length().with_message(activity).with_elapsed(DELAY);
     let bar = bar.with_position(progress.done_bytes());
     bar.reset_eta();
+    *SHOWN.lock().unwrap_or_else(PoisonError::into_inner) = Some(bar.clone());
     while lasts(FRAME) {
         let template = match (progress.total_bytes(), progress.done_bytes()) {
             (Some(_), _) => BAR,
