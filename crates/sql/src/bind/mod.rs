@@ -38,7 +38,7 @@ use names::Outer;
 pub(crate) use result::Bound;
 use routine::Body;
 use scope::Named;
-pub use types::resolve_type;
+pub use types::{plain_type, resolve_type};
 use with::WithTables;
 
 /// Aliases, functions' arguments, BETWEEN, NULLIF and COALESCE copy expressions, and nested they

@@ -34,8 +34,8 @@ pub fn resolve_type(written: &TypeName) -> Result<Ty> {
     }
 }
 
-/// A type in an expression, where it has no parameters.
-pub(super) fn plain_type(written: &TypeName) -> Result<Ty> {
+/// The type of an expression or a variable, which has no parameters.
+pub fn plain_type(written: &TypeName) -> Result<Ty> {
     let ty = resolve_type(written)?;
     refuse_parameters(written).map(|()| ty)
 }
@@ -43,7 +43,7 @@ pub(super) fn plain_type(written: &TypeName) -> Result<Ty> {
 fn refuse_parameters(written: &TypeName) -> Result<()> {
     match &written.kind {
         _ if !written.parameters.is_empty() => {
-            Err(unsupported(written.at, "A parameterized type in an expression"))
+            Err(unsupported(written.at, "A parameterized type outside a table"))
         }
         TypeKind::Named(_) | TypeKind::Range(_) => Ok(()),
         TypeKind::Array(element) => refuse_parameters(&element.ty),

@@ -2,18 +2,10 @@
 
 pub(crate) use loadbay_functions::{Constant, Member, Ty};
 use loadbay_schema::text::cast_from_string;
-use loadbay_schema::{DatasetRef, Result, Type};
+use loadbay_schema::{Result, Type};
+pub(crate) use loadbay_sql::SqlFunction;
 use loadbay_syntax::ast::{Expr, ExprKind, Literal, TypeKind, TypeName};
 use loadbay_syntax::{error_at, unsupported};
-
-#[expect(dead_code)]
-pub(crate) struct SqlFunction {
-    pub(crate) name: String,
-    pub(crate) dataset: Option<DatasetRef>,
-    pub(crate) parameters: Vec<(String, Option<Ty>)>,
-    pub(crate) returns: Option<Ty>,
-    pub(crate) body: String,
-}
 
 pub(crate) fn resolve_type(ty: &TypeName) -> Result<Ty> {
     Ok(match &ty.kind {

@@ -17,6 +17,7 @@ pub(crate) mod script;
 pub(crate) mod select;
 mod session;
 mod step;
+mod wildcard;
 
 use loadbay_api::QueryStatistics;
 use loadbay_schema::Result;
@@ -31,10 +32,7 @@ pub(crate) use self::step::Step;
 pub(crate) fn execute(step: &mut Step, statement: &Statement) -> Result<()> {
     let refuse = || Err(unsupported(statement.at, statement_type(statement).replace('_', " ")));
     match &statement.kind {
-        StatementKind::Query(query) => {
-            let answer = step.query(query)?;
-            select::save(step, answer, None, &mut |_| {})
-        }
+        StatementKind::Query(query) => select::execute(step, query),
 
         StatementKind::Dml(_) => refuse(),
 

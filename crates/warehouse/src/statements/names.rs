@@ -1,11 +1,13 @@
 //! From the names in a statement to datasets, tables and routines.
 
-use loadbay_api::RoutineRef;
+use loadbay_api::{Role, Routine, RoutineRef};
 use loadbay_schema::{DatasetRef, Error, Reason, Result, TableRef, names};
+use loadbay_sql::SqlFunction;
 use loadbay_syntax::ast::Path;
 use loadbay_syntax::error_at;
 
 use super::{Session, Step};
+use crate::routines;
 
 /// The qualifier that means a temporary table.
 const SESSION: &str = "_SESSION";
@@ -70,6 +72,27 @@ impl Session<'_> {
         }
         names::check_table(name).map_err(in_query)?;
         Ok(dataset.table(name))
+    }
+
+    /// A temporary function hides one of the default dataset.
+    pub(super) fn function(
+        &self,
+        path: &[&str],
+        within: Option<&DatasetRef>,
+    ) -> Result<Option<SqlFunction>> {
+        if let ([name], None) = (path, within)
+            && let Some(function) = self.functions.get(&names::fold(name))
+        {
+            return routines::function(function).map(Some);
+        }
+        let Ok((dataset, name)) = self.qualify("Function", path, within) else { return Ok(None) };
+        let found = self.routine(&RoutineRef::new(dataset, name))?;
+        found.filter(|it| !it.is_procedure()).as_ref().map(routines::function).transpose()
+    }
+
+    pub(super) fn routine(&self, name: &RoutineRef) -> Result<Option<Routine>> {
+        self.caller.require(Role::DataViewer)?;
+        self.warehouse.store.read(|catalog| routines::find(catalog, name))
     }
 
     fn exists(&self, table: &TableRef) -> Result<bool> {

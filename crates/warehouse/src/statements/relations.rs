@@ -1,20 +1,23 @@
 //! The tables, views and functions as a statement's queries see them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
+use loadbay_api::{Role, is_temporary};
 use loadbay_schema::{DatasetRef, Error, Reason, Result, TableFile, TableRef};
-use loadbay_sql::{Catalog, Relation, TableData};
-use loadbay_store::{Table, Work};
+use loadbay_sql::{Catalog, Relation, SqlFunction, TableData};
+use loadbay_store::Table;
 
-use super::Session;
 use super::step::enter_location;
+use super::{Session, wildcard};
 use crate::run::Run;
-use crate::{external, results, tables};
+use crate::{external, information_schema, results};
+
+type Found = (Table, Vec<TableFile>);
 
 /// The first table settles the job's location, unless it has one.
 pub(crate) struct Relations<'a> {
     session: &'a Session<'a>,
-    work: &'a Work<'a>,
+    run: &'a Run<'a>,
     location: RefCell<Option<String>>,
     seen: RefCell<Vec<TableRef>>,
 }
@@ -24,7 +27,7 @@ impl<'a> Relations<'a> {
         let seen = run.job.statistics.query.as_ref().map(|it| it.referenced_tables.clone());
         Self {
             session,
-            work: &run.work,
+            run,
             location: run.job.job_reference.location.clone().into(),
             seen: seen.unwrap_or_default().into(),
         }
@@ -35,24 +38,70 @@ impl<'a> Relations<'a> {
         (self.location.into_inner(), self.seen.into_inner())
     }
 
-    /// A table as the statement sees it, with its files.
-    pub(super) fn find(&self, name: &TableRef) -> Result<(Table, Vec<TableFile>)> {
-        self.session.require_in(&name.dataset(), loadbay_api::Role::DataViewer)?;
-        let warehouse = self.session.warehouse;
-        results::table_with_files(warehouse, self.work, name).map_err(|mut error| {
-            if error.reason == Reason::NotFound {
-                let dataset = self.work.read(|catalog| catalog.dataset(&name.dataset()));
-                let place = self.location.borrow().clone().or(dataset.ok().map(|it| it.location));
-                let place = place.unwrap_or_else(|| warehouse.any_location());
-                error.message += &format!(" was not found in location {place}");
-            }
-            error
-        })
+    /// Fails if the job is to stop.
+    pub(super) fn check(&self) -> Result<()> {
+        self.run.check()
     }
 
-    pub(super) fn note(&self, table: &Table) -> Result<()> {
-        let (name, location) = (&table.reference, &mut *self.location.borrow_mut());
-        enter_location(self.session.warehouse, location, &name.dataset(), &table.location)?;
+    /// A table with its files, as the statement sees it or as it was at `as_of`, in microseconds.
+    pub(super) fn read(&self, name: &TableRef, as_of: Option<i64>) -> Result<Found> {
+        self.session.require_in(&name.dataset(), Role::DataViewer)?;
+        let found = match as_of {
+            Some(time) => self.past(name, time.div_euclid(1000)),
+            None => self.present(name),
+        };
+        let (table, files) = found.map_err(|error| self.with_location(error, name))?;
+        self.note(name, &table.location)?;
+        Ok((table, files))
+    }
+
+    fn present(&self, name: &TableRef) -> Result<Found> {
+        results::table_with_files(self.session.warehouse, &self.run.work, name)
+    }
+
+    fn past(&self, name: &TableRef, time: i64) -> Result<Found> {
+        let refuse = |why| {
+            Err(Error::invalid_query(format!(
+                "Invalid snapshot time {time} for table {name}: {why}"
+            )))
+        };
+        if is_temporary(&name.dataset()) {
+            return Err(no_history("a temporary table"));
+        }
+        if time > self.session.warehouse.store.now() {
+            return refuse("it is in the future");
+        }
+        let found = self.run.work.read_as_of(time, |catalog| {
+            let table = catalog.table(name)?;
+            catalog.table_files(&table).map(|files| (table, files))
+        });
+        match found {
+            Ok(Some((table, _))) if table.options.view.is_some() => Err(no_history("a view")),
+            Ok(Some((table, _))) if table.options.external.is_some() => {
+                Err(no_history("an external table"))
+            }
+            Ok(Some(found)) => Ok(found),
+            Ok(None) => refuse("it is more than 7 days ago"),
+            Err(error) if error.reason == Reason::NotFound && self.present(name).is_ok() => {
+                refuse("the table did not exist then")
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn with_location(&self, mut error: Error, name: &TableRef) -> Error {
+        if error.reason == Reason::NotFound {
+            let dataset = self.run.work.read(|catalog| catalog.dataset(&name.dataset()));
+            let place = self.location.borrow().clone().or(dataset.ok().map(|it| it.location));
+            let place = place.unwrap_or_else(|| self.session.warehouse.any_location());
+            error.message += &format!(" was not found in location {place}");
+        }
+        error
+    }
+
+    fn note(&self, name: &TableRef, location: &str) -> Result<()> {
+        let job_location = &mut *self.location.borrow_mut();
+        enter_location(self.session.warehouse, job_location, &name.dataset(), location)?;
         let mut seen = self.seen.borrow_mut();
         if !seen.contains(name) {
             seen.push(name.clone());
@@ -60,14 +109,52 @@ impl<'a> Relations<'a> {
         Ok(())
     }
 
-    fn data(&self, table: Table, files: Vec<TableFile>) -> Result<TableData> {
-        let source = external::source(self.session.warehouse, self.work, &table)?;
+    fn data(&self, (table, files): Found) -> Result<TableData> {
+        let source = external::source(self.session.warehouse, &self.run.work, &table)?;
         Ok(TableData {
             files,
             source,
             schema: table.schema,
             arrangement: table.options.arrangement,
         })
+    }
+
+    fn table_or_view(&self, name: TableRef, as_of: Option<i64>) -> Result<Relation> {
+        let (mut table, files) = self.read(&name, as_of)?;
+        let Some(view) = table.options.view.take() else {
+            return Ok(Relation::Table(name, self.data((table, files))?));
+        };
+        let columns = table.schema.fields.into_iter().map(|field| field.name);
+        Ok(Relation::View {
+            name,
+            query: view.query,
+            columns: view.names_columns.then(|| columns.collect()),
+        })
+    }
+
+    fn wildcard(&self, pattern: &TableRef, prefix: &str) -> Result<Relation> {
+        self.session.caller.require(Role::DataViewer)?;
+        let (schema, tables) = self
+            .run
+            .work
+            .read(|catalog| wildcard::matches(catalog, &pattern.dataset().table(prefix)))?;
+        let parts = tables.into_iter().map(|Table { reference, location, .. }| {
+            self.note(pattern, &location)?;
+            let mut data = self.data(self.present(&reference)?)?;
+            wildcard::align(&mut data.schema, &schema);
+            Ok((reference.table_id[prefix.len()..].to_owned(), reference, data))
+        });
+        let parts = parts.collect::<Result<_>>()?;
+        Ok(Relation::Wildcard(schema, parts))
+    }
+
+    fn description(&self, name: &information_schema::Name) -> Result<Relation> {
+        let (session, location) = (self.session, self.location.borrow().clone());
+        session.caller.require(Role::DataViewer)?;
+        let found =
+            name.read(session.warehouse, &self.run.work, &session.caller, location.as_deref())?;
+        self.note(&found.reference, &found.location)?;
+        Ok(Relation::Rows(found.schema, found.batches))
     }
 }
 
@@ -78,15 +165,55 @@ impl Catalog for Relations<'_> {
         within: Option<&DatasetRef>,
         as_of: Option<i64>,
     ) -> Result<Relation> {
-        if as_of.is_some() {
-            return Err(Error::unsupported("FOR SYSTEM_TIME AS OF"));
+        let session = self.session;
+        let project = within.map_or(&session.default_project, |dataset| &dataset.project_id);
+        let dataset = session.default_dataset.as_ref().filter(|_| within.is_none());
+        let description = information_schema::Name::parse(path, project, dataset)?;
+        let prefix = path.last().and_then(|name| name.strip_suffix('*'));
+        match (description, prefix, as_of) {
+            (Some(_), _, Some(_)) => Err(no_history("INFORMATION_SCHEMA")),
+            (Some(name), _, None) => self.description(&name),
+            (None, Some(_), Some(_)) => Err(no_history("a wildcard table")),
+            (None, Some(prefix), None) => {
+                let (dataset, pattern) = session.qualify("Table", path, within)?;
+                self.wildcard(&dataset.table(pattern), prefix)
+            }
+            (None, None, _) => self.table_or_view(session.table(path, within)?, as_of),
         }
-        let name = self.session.table(path, within)?;
-        let (table, files) = self.find(&name)?;
-        self.note(&table)?;
-        if table.options.view.is_some() {
-            tables::require_stored(&table)?;
-        }
-        Ok(Relation::Table(name, self.data(table, files)?))
+    }
+
+    fn function(&self, path: &[&str], within: Option<&DatasetRef>) -> Result<Option<SqlFunction>> {
+        self.session.function(path, within)
+    }
+}
+
+fn no_history(what: &str) -> Error {
+    Error::invalid_query(format!("FOR SYSTEM_TIME AS OF on {what} is not supported"))
+}
+
+/// For an expression that is evaluated without a job, unless it turns out to name a table.
+pub(super) struct NoTables<'a> {
+    session: &'a Session<'a>,
+    was_asked: Cell<bool>,
+}
+
+impl<'a> NoTables<'a> {
+    pub(super) fn new(session: &'a Session) -> Self {
+        Self { session, was_asked: false.into() }
+    }
+
+    pub(super) fn was_asked(&self) -> bool {
+        self.was_asked.get()
+    }
+}
+
+impl Catalog for NoTables<'_> {
+    fn relation(&self, _: &[&str], _: Option<&DatasetRef>, _: Option<i64>) -> Result<Relation> {
+        self.was_asked.set(true);
+        Err(Error::internal("a table is read without a job"))
+    }
+
+    fn function(&self, path: &[&str], within: Option<&DatasetRef>) -> Result<Option<SqlFunction>> {
+        self.session.function(path, within)
     }
 }

@@ -4,11 +4,18 @@ use arrow_array::RecordBatch;
 use loadbay_api::{JobReference, Progress, Rows};
 use loadbay_schema::Result;
 use loadbay_sql::Answer;
+use loadbay_syntax::ast::Query;
 
 use super::Step;
 use crate::destination::Destination;
 use crate::run::{Accepted, PULSE, Run};
 use crate::{results, rows};
+
+/// Runs a query of a script.
+pub(crate) fn execute(step: &mut Step, query: &Query) -> Result<()> {
+    let answer = step.query(query)?;
+    save(step, answer, None, &mut |_| {})
+}
 
 pub(crate) fn save(
     step: &mut Step,

@@ -8,6 +8,7 @@ use loadbay_sql::{Engine, QueryContext};
 use loadbay_store::Work;
 use uuid::Uuid;
 
+use super::script;
 use crate::{Warehouse, parameters};
 
 pub(crate) struct Session<'w> {
@@ -41,8 +42,10 @@ impl<'w> Session<'w> {
             location: job.job_reference.location.clone(),
             context: QueryContext {
                 parameters: parameters::read(config)?,
-                now: warehouse.store.now() * 1000,
-                ..QueryContext::default()
+                variables: Vec::new(),
+                system_variables: script::initial_values(job, config),
+                now: job.statistics.creation_time * 1000,
+                user: job.statistics.caller.name.clone(),
             },
             functions: HashMap::new(),
             is_script: false,
@@ -53,6 +56,11 @@ impl<'w> Session<'w> {
 
     pub(crate) fn engine(&self) -> Result<&'w Engine> {
         self.warehouse.engine()
+    }
+
+    /// Moves `CURRENT_TIMESTAMP()`, which stands still within a statement.
+    pub(super) fn read_clock(&mut self) {
+        self.context.now = self.warehouse.store.now() * 1000;
     }
 
     /// The dataset of temporary tables, if there has been one.

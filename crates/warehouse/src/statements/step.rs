@@ -4,10 +4,10 @@ use std::iter;
 
 use arrow_array::RecordBatch;
 use loadbay_api::{Job, QueryStatistics, Role, is_temporary};
-use loadbay_schema::{DatasetRef, Error, Reason, Result};
-use loadbay_sql::{Answer, Engine, QueryContext};
+use loadbay_schema::{DatasetRef, Error, Field, Reason, Result};
+use loadbay_sql::{Answer, Constant, Engine, QueryContext, Ty};
 use loadbay_store::{Commit, Dataset};
-use loadbay_syntax::ast::Query;
+use loadbay_syntax::ast::{Aliased, Expr, Query, QueryBody, Select, SelectItem};
 
 use super::Session;
 use super::relations::Relations;
@@ -62,6 +62,33 @@ impl<'s, 'w> Step<'s, 'w> {
     pub(crate) fn query(&mut self, query: &Query) -> Result<Answer> {
         let answer = self.bind(|engine, context, catalog| engine.query(query, context, catalog))?;
         self.charge(answer.bytes_processed).map(|()| answer)
+    }
+
+    /// Like [`Self::query`], with each column coerced to the one of `columns` in its position.
+    pub(crate) fn query_as(&mut self, query: &Query, columns: &[Field]) -> Result<Answer> {
+        let answer = self
+            .bind(|engine, context, catalog| engine.query_as(query, columns, context, catalog))?;
+        self.charge(answer.bytes_processed).map(|()| answer)
+    }
+
+    /// For an option's value, or another expression that is not expected to read tables.
+    pub(crate) fn evaluate(&mut self, expr: &Expr, to: Option<&Ty>) -> Result<Constant> {
+        self.bind(|engine, context, catalog| {
+            engine.evaluate(expr, to, context, catalog, &|| catalog.check())
+        })
+    }
+
+    /// Like [`Self::evaluate`], but billed and queued as the query `SELECT expr`. A dry run gives NULL.
+    pub(super) fn evaluate_query(&mut self, expr: &Expr, to: Option<&Ty>) -> Result<Constant> {
+        let items = vec![SelectItem::Expr(Aliased { expr: expr.clone(), alias: None })];
+        let select = Select { items, at: expr.at, ..Select::default() };
+        let schema =
+            self.query(&Query::of(QueryBody::Select(select.into()), expr.at))?.schema.clone();
+        if self.is_dry_run() {
+            return Ok(Constant::null(to.cloned().unwrap_or_else(|| Ty::of(&schema.fields[0]))));
+        }
+        self.wait_for_turn()?;
+        self.evaluate(expr, to)
     }
 
     /// Uses the engine with the session's names and variables, and notes the tables that it finds.

@@ -24,21 +24,25 @@ pub(super) fn statement(context: &Context, job: &Job) {
     else {
         return;
     };
-    let target = target(context, query);
     match (query.statement_type.as_str(), &query.ddl_operation_performed) {
         ("LOAD_DATA", _) => {
-            let rows = job.statistics.load.as_ref().map(|load| counted(load.output_rows, "row"));
-            let into = target.map(|table| format!(" into {table}")).unwrap_or_default();
-            terminal::done(
-                "Loaded",
-                format_args!("{}{into}", rows.as_deref().unwrap_or("the data")),
-            );
+            let rows = query.load_query_statistics.as_ref().map_or(0, |load| load.output_rows);
+            let table =
+                job.configuration.query.as_ref().and_then(|it| it.destination_table.as_ref());
+            let into =
+                table.map(|it| format!(" into {}", table_name(context, it))).unwrap_or_default();
+            terminal::done("Loaded", format_args!("{}{into}", counted(rows, "row")));
         }
-        ("EXPORT_DATA", _) => terminal::done("Exported", "the rows"),
+        ("EXPORT_DATA", _) => {
+            let export = query.export_data_statistics.unwrap_or_default();
+            let (rows, files) =
+                (counted(export.row_count, "row"), counted(export.file_count, "file"));
+            terminal::done("Exported", format_args!("{rows} to {files}"));
+        }
         ("COMMIT_TRANSACTION", _) => terminal::done("Committed", "the transaction"),
         ("ROLLBACK_TRANSACTION", _) => terminal::done("Rolled back", "the transaction"),
         (kind, _) if query.num_dml_affected_rows.is_some() => changed_rows(kind, query),
-        (kind, Some(operation)) => definition(kind, operation, target),
+        (kind, Some(operation)) => definition(kind, operation, target(context, query)),
         _ => {}
     }
 }
@@ -75,12 +79,15 @@ fn definition(statement_type: &str, operation: &str, target: Option<String>) {
     }
 }
 
-fn target(context: &Context, query: &QueryStatistics) -> Option<String> {
-    let table = |table: &TableRef| match is_temporary(&table.dataset()) {
+fn table_name(context: &Context, table: &TableRef) -> String {
+    match is_temporary(&table.dataset()) {
         true => format!("_SESSION.{}", table.table_id),
         false => context.short(table),
-    };
-    (query.ddl_target_table.as_ref().map(table))
+    }
+}
+
+fn target(context: &Context, query: &QueryStatistics) -> Option<String> {
+    (query.ddl_target_table.as_ref().map(|table| table_name(context, table)))
         .or_else(|| query.ddl_target_routine.as_ref().map(|routine| context.short(routine)))
         .or_else(|| query.ddl_target_dataset.as_ref().map(|dataset| context.short(dataset)))
 }

@@ -147,10 +147,7 @@ impl NewTable {
             return Err(unsupported(time.at, "FOR SYSTEM_TIME AS OF"));
         }
         let name = step.table_name(path)?;
-        let (source, files) = step.bind(|_, _, relations| {
-            let found = relations.find(&name)?;
-            relations.note(&found.0).map(|()| found)
-        })?;
+        let (source, files) = step.bind(|_, _, relations| relations.read(&name, None))?;
         let described = step.run.work.read(|catalog| tables::describe(catalog, source.clone()))?;
         self.table = Table {
             table_reference: self.table.table_reference.clone(),

@@ -1,5 +1,8 @@
 //! The jobs that a script makes, and what its own record takes from them.
 
+use std::thread;
+use std::time::Duration;
+
 use loadbay_api::{
     EvaluationKind, Job, JobConfiguration, JobReference, QueryConfig, QueryStatistics,
     ScriptStatistics,
@@ -25,6 +28,11 @@ impl<'w> Script<'_, 'w> {
     ) -> Result<(T, Job)> {
         let job = self.describe_child(kind, statement_type, text)?;
         let writes = statement_type != QueryStatistics::SELECT;
+        if writes {
+            self.leave_the_millisecond();
+        }
+        self.session.read_clock();
+        self.show_job_id("current_job_id", &job);
         let mut run = Run::start(self.session.warehouse, job, writes)?;
         run.caller = self.run.caller;
         let mut step = Step::new(self.session, &mut run);
@@ -32,11 +40,21 @@ impl<'w> Script<'_, 'w> {
         step.settle_location();
         let job = run.finish(result.as_ref().map(drop).map_err(Clone::clone));
         self.count(&job);
+        self.show_job_id("last_job_id", &job);
+        self.show_totals();
         if result.as_ref().is_err_and(|error| error.reason == Reason::Stopped) {
             // The script knows its whole time limit, of which the child had what was left.
             self.run.check()?;
         }
         result.map(|value| (value, job))
+    }
+
+    /// Snapshots are dated in milliseconds. A time that the script has read must come before its
+    /// next change, so that `FOR SYSTEM_TIME AS OF` that time does not show it.
+    fn leave_the_millisecond(&self) {
+        if self.session.warehouse.store.now() * 1000 == self.session.context.now {
+            thread::sleep(Duration::from_millis(1));
+        }
     }
 
     fn describe_child(
