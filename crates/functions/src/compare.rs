@@ -3,6 +3,7 @@
 use datafusion::logical_expr::{Expr, Operator, binary_expr, lit};
 
 use crate::Typed;
+use crate::conditional::choose;
 use crate::keys::{self, nan_highest, nan_lowest};
 use crate::nested;
 use crate::signature::take;
@@ -13,7 +14,10 @@ pub(crate) fn comparison(op: Operator, operands: Vec<Typed>) -> Expr {
     if let Some(members) = left.ty.members() {
         let pair = |at| vec![nested::member(left.clone(), at), nested::member(right.clone(), at)];
         let members = (0..members.len()).map(|at| comparison(Operator::Eq, pair(at)));
-        let equal = balanced(members.collect(), Operator::And).unwrap_or_else(|| lit(true));
+        let equal = balanced(members.collect(), Operator::And).unwrap_or_else(|| {
+            let both = left.expr.is_not_null().and(right.expr.is_not_null());
+            choose(vec![(both, lit(true))], None)
+        });
         return if op == Operator::Eq { equal } else { Expr::Not(Box::new(equal)) };
     }
     let (left, right) = match op {

@@ -69,16 +69,16 @@ impl<'a> Grouping<'a> {
     }
 
     /// The constants of the SELECT list that a grouping set makes NULL, by their positions.
-    pub(super) fn take_picked(&mut self) -> Vec<(usize, Typed)> {
-        let picked = std::mem::take(&mut self.picked).into_iter().filter(|_| self.sets.is_some());
-        picked.map(|(item, key)| (item, self.key(key))).collect()
+    pub(super) fn picked(&self) -> Vec<(usize, Typed)> {
+        let picked = self.picked.iter().filter(|_| self.sets.is_some());
+        picked.map(|&(item, key)| (item, self.key(key))).collect()
     }
 
     /// Rewrites `expr` to read grouped rows. A column that is left over `is` at fault.
     pub(super) fn regroup(&mut self, expr: &mut Expr, clause: &str, is: &str) -> Result<()> {
         replace(expr, |node| match (node, self.key_positions.get(node)) {
             (Expr::Literal(..), _) => Ok(None),
-            (_, Some(&key)) => Ok(Some(self.keys[key].1.expr())),
+            (_, Some(&key)) if !self.follows_from_columns(key) => Ok(Some(self.keys[key].1.expr())),
             (Expr::AggregateFunction(call), _) if call.func.name() == "grouping" => {
                 let key = self.key_positions.get(&call.params.args[0]);
                 let key = key.ok_or("GROUPING must have an argument that exists within the group-by expression list");
@@ -93,6 +93,16 @@ impl<'a> Grouping<'a> {
             }
             _ => Ok(None),
         })
+    }
+
+    /// Under `ROLLUP (a, a + 1)`, GoogleSQL computes the `a + 1` of the SELECT list from `a`, unless
+    /// GROUP BY names that item.
+    fn follows_from_columns(&self, key: usize) -> bool {
+        let expr = &self.keys[key].0.expr;
+        self.sets.is_some()
+            && Id::of(expr).is_none()
+            && self.picked.iter().all(|(_, picked)| *picked != key)
+            && reads(expr).iter().all(|id| self.key_positions.contains_key(&id.expr()))
     }
 
     fn aggregate(&mut self, call: &Expr) -> Result<Id> {

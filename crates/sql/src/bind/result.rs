@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use loadbay_functions::coerce::try_coerce;
 use loadbay_functions::{Ty, Typed};
 use loadbay_schema::{Field, Result, Schema, names};
-use loadbay_syntax::ast;
+use loadbay_syntax::{ast, unsupported};
 
 use super::scope::{self, Named, Scope};
 use super::{Binder, Place, Relation, id_of};
@@ -41,6 +41,10 @@ impl Binder<'_> {
                 problem,
                 query.at,
             )?;
+        }
+        let is_empty = |ty: &Ty| ty.members().is_some_and(<[_]>::is_empty);
+        if relation.columns.iter().any(|column| column.value.ty.contains(&is_empty)) {
+            return Err(unsupported(query.at, "A STRUCT without fields in a result"));
         }
         let columns = relation.columns.iter().map(|column| id_of(&column.value)).collect();
         Ok(Bound { schema: result_schema(&relation.columns), rel: relation.rel, columns })

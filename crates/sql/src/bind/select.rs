@@ -37,7 +37,7 @@ impl Pending {
     }
 
     fn regroup(&mut self, mut grouping: Grouping<'_>, rel: Rel, stray: &str) -> Result<Rel> {
-        let picked = grouping.take_picked();
+        let picked = grouping.picked();
         for (clause, expr) in self.clauses() {
             grouping.regroup(expr, clause, stray)?;
         }

@@ -118,8 +118,7 @@ impl<'a> WithTables<'a> {
             let binder = Binder { with: Some(self), ..self.binder };
             let relation = binder.query_defining(&self.written.tables[position].1, recursive)?;
             let (shape, columns) = (without_rows(&relation), distinct_ids(&relation));
-            let definition =
-                Definition { rel: relation.rel, columns, uses: 0.into(), is_kept: false };
+            let definition = Definition::new(relation.rel, columns);
             table.bound.replace(Some((shape, Arc::new(definition))));
         }
         Ok(())

@@ -134,7 +134,7 @@ impl Batch<'_> {
         let (outputs, mut renamed) = (rel.outputs(), HashMap::new());
         rel.refresh(self.ids, &mut renamed)?;
         let columns = outputs.iter().map(|id| renamed[id]).collect();
-        let definition = Definition { rel, columns, uses: 1.into(), is_kept: true };
+        let definition = Definition { is_kept: true, ..Definition::new(rel, columns) };
         Ok(Rel::scan(Source::Defined(Arc::new(definition)), outputs))
     }
 }

@@ -82,7 +82,10 @@ impl Planner<'_> {
                     let sources = columns.iter().map(|(id, sources)| (*id, sources[at].expr()));
                     project(input, named(sources.collect())).map(Arc::new)
                 });
-                LogicalPlan::Union(Union::try_new(inputs.collect::<Result<_>>()?)?)
+                match inputs.collect::<Result<Vec<_>>>()? {
+                    only if only.len() == 1 => LogicalPlan::clone(&only[0]),
+                    inputs => LogicalPlan::Union(Union::try_new(inputs)?),
+                }
             }
         })
     }

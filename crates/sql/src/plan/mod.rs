@@ -140,14 +140,15 @@ impl<'a> Planner<'a> {
         rel.inputs.iter_mut().try_for_each(|input| self.expand(input, needed))
     }
 
-    /// An aggregation is likely to give far fewer rows than it reads.
+    /// An aggregation is likely to give far fewer rows than it reads, and uses of RAND should agree.
     fn is_worth_keeping(&self, definition: &Definition) -> bool {
         let mut top = &definition.rel;
         while matches!(top.op, Op::Extend(_) | Op::Filter(_) | Op::Sort(_)) {
             top = &top.inputs[0];
         }
         let is_reduced = matches!(top.op, Op::Aggregate { .. } | Op::Recursion { .. });
-        definition.is_kept || (is_reduced && definition.uses.load(Relaxed) > 1 && !self.is_frugal)
+        let is_better_kept = definition.is_volatile || (is_reduced && !self.is_frugal);
+        definition.is_kept || (is_better_kept && definition.uses.load(Relaxed) > 1)
     }
 
     /// Plans the subqueries that are left, and folds the constants of conditions.

@@ -74,6 +74,19 @@ pub(crate) struct Definition {
     pub(crate) uses: AtomicUsize,
     /// Whether its rows are computed once and kept, however few its uses.
     pub(crate) is_kept: bool,
+    /// Whether two runs may differ.
+    pub(crate) is_volatile: bool,
+}
+
+impl Definition {
+    pub(crate) fn new(rel: Rel, columns: Vec<Id>) -> Self {
+        let mut is_volatile = false;
+        rel.walk(&mut |op| {
+            is_volatile |= op.exprs().into_iter().any(Expr::is_volatile)
+                || matches!(op, Op::Scan(Source::Defined(it), _) if it.is_volatile);
+        });
+        Self { rel, columns, uses: 0.into(), is_kept: false, is_volatile }
+    }
 }
 
 impl Rel {
