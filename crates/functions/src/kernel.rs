@@ -181,8 +181,12 @@ impl ScalarUDFImpl for Kernel {
         &self.signature
     }
 
+    /// The optimizer tries conditions on NULLs that have no type.
     fn coerce_types(&self, types: &[DataType]) -> Result<Vec<DataType>> {
-        Ok(types.to_vec())
+        let typed = |(given, own): (&DataType, &Ty)| {
+            if given.is_null() { own.arrow() } else { given.clone() }
+        };
+        Ok(types.iter().zip(&self.types).map(typed).collect())
     }
 
     fn return_type(&self, _: &[DataType]) -> Result<DataType> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, new_empty_array};
 use arrow::datatypes::DataType;
+use datafusion::common::plan_err;
 use datafusion::error::Result;
 use datafusion::logical_expr::{
     ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
@@ -42,8 +43,13 @@ impl ScalarUDFImpl for Closure {
         &self.signature
     }
 
+    /// The optimizer tries conditions on NULLs that have no type, and gives up on an error.
     fn coerce_types(&self, types: &[DataType]) -> Result<Vec<DataType>> {
-        Ok(types.to_vec())
+        if types.iter().any(DataType::is_null) {
+            plan_err!("a NULL without a type")
+        } else {
+            Ok(types.to_vec())
+        }
     }
 
     fn return_type(&self, _: &[DataType]) -> Result<DataType> {
