@@ -62,14 +62,14 @@ pub(super) fn from_text(call: Call<'_>, ty: Type) -> Fallible<ArrayRef> {
 pub(super) fn timestamp_from_text(call: Call<'_>) -> Fallible<ArrayRef> {
     let mut zones = Zones::new();
     call.map(|(text, zone): (&str, Option<&str>)| {
-        let instant = read(text, Type::Timestamp);
-        match (zone, read(text, Type::DateTime)) {
-            (Some(_), Ok(Micros(civil))) => in_range(zones.instant(civil, zone)?),
-            (Some(_), Err(_)) if instant.is_ok() => {
-                Err(format!("Timezone is not allowed in \"{text}\" when one is given"))
-            }
-            _ => instant,
+        if zone.is_none() {
+            return read(text, Type::Timestamp);
         }
+        let Micros(civil) = read(text, Type::DateTime).or_else(|_| {
+            read(text, Type::Timestamp)?;
+            Err(format!("Timezone is not allowed in \"{text}\" when one is given"))
+        })?;
+        in_range(zones.instant(civil, zone)?)
     })
 }
 
