@@ -11,12 +11,12 @@ use loadbay_schema::text::{Value, cast_from_string};
 use loadbay_schema::{Type, i256};
 
 use crate::Fallible;
-use crate::coerce::{coerce, cost};
+use crate::coerce::{coerce, cost, try_coerce};
 use crate::kernel::{Call, Kernel, kernel};
 use crate::math::exact::{self, Exact, multiply_divide};
 use crate::math::{arithmetic, quick};
 use crate::nested::{member_column, records};
-use crate::{Constant, Literal, Member, Ty, Typed, time};
+use crate::{Constant, Environment, Literal, Member, Ty, Typed, text, time};
 
 /// Fails if GoogleSQL has no such cast. With `safe`, a value that does not convert gives NULL.
 pub fn cast(value: Typed, to: &Ty, safe: bool) -> Fallible<Typed> {
@@ -51,8 +51,25 @@ pub fn cast_with_format(
     format: Typed,
     zone: Option<Typed>,
     safe: bool,
+    environment: &Environment,
 ) -> Fallible<Typed> {
-    time::cast::with_format(value, to, format, zone, safe)
+    let as_text = |value: Typed, role: &str| {
+        let invalid = format!("{role} must be a STRING, not {}", value.ty);
+        try_coerce(value, &Type::String.into()).ok_or(invalid)?
+    };
+    if zone.is_some() && value.ty != Type::Timestamp && *to != Type::Timestamp {
+        return Err("AT TIME ZONE is allowed only in a cast from or to TIMESTAMP".into());
+    }
+    let value = match value.is_untyped() && *to != Type::String {
+        true => cast(value, &Type::String.into(), safe)?,
+        false => value,
+    };
+    let convert = time::cast::with_format(&value, to, environment.now)
+        .or_else(|| text::cast_with_format(&value, to))
+        .ok_or_else(|| format!("FORMAT is not allowed for cast from {} to {to}", value.ty))?;
+    let mut args = vec![value, as_text(format, "A FORMAT")?];
+    args.extend(zone.map(|zone| as_text(zone, "A time zone")).transpose()?);
+    Ok(convert.safe(safe).call(args))
 }
 
 type Converter = Box<dyn Fn(Call<'_>) -> Fallible<ArrayRef> + Send + Sync>;

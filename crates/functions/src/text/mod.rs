@@ -17,7 +17,7 @@ mod utility;
 
 use loadbay_schema::Type;
 
-use crate::kernel::{Call, Kernel};
+use crate::kernel::Kernel;
 use crate::signature::Function;
 use crate::{Ty, Typed};
 pub(crate) use assemble::CONCAT;
@@ -43,7 +43,6 @@ pub(crate) fn cast_with_format(value: &Typed, to: &Ty) -> Option<Kernel> {
     let body = match (value.ty.scalar()?, to.scalar()?) {
         (Bytes, String) => encoding::cast_to_string,
         (String, Bytes) => encoding::cast_to_bytes,
-        (_, Bytes) if value.is_null_literal() => |call: Call<'_>| call.map_rows(|_| Ok(Vec::new())),
         (Int64 | Float64 | Numeric | BigNumeric, String) => format::cast_number,
         _ => return None,
     };

@@ -9,43 +9,20 @@ use super::civil::{SUNDAY, days_since};
 use super::pattern::{Local, Subject};
 use super::values::{Micros, moment_type};
 use super::zone::Zones;
-use crate::coerce::try_coerce;
 use crate::kernel::{Call, Kernel};
 use crate::memo::Memo;
 use crate::{Fallible, Ty, Typed};
 
-/// Fails unless the cast is between a STRING and a moment.
-pub(crate) fn with_format(
-    value: Typed,
-    to: &Ty,
-    format: Typed,
-    zone: Option<Typed>,
-    safe: bool,
-) -> Fallible<Typed> {
-    let as_text = |value: Typed, role: &str| {
-        let invalid = format!("{role} must be a STRING, not {}", value.ty);
-        try_coerce(value, &Type::String.into()).ok_or(invalid)?
-    };
-    if zone.is_some() && value.ty != Type::Timestamp && *to != Type::Timestamp {
-        return Err("AT TIME ZONE is allowed only in a cast from or to TIMESTAMP".into());
+/// `CAST(value AS to FORMAT format)`, if it is between a STRING and a moment.
+pub(crate) fn with_format(value: &Typed, to: &Ty, now: i64) -> Option<Kernel> {
+    let name = "CAST_FORMAT";
+    match (value.ty.scalar()?, to.scalar()?) {
+        (from, Type::String) if from.is_temporal() => Some(Kernel::new(name, to.clone(), to_text)),
+        (Type::String, ty) if ty.is_temporal() => {
+            Some(Kernel::new(name, to.clone(), move |call| from_text(call, now)))
+        }
+        _ => None,
     }
-    let is_moment = |ty: &Ty| ty.scalar().is_some_and(Type::is_temporal);
-    let (convert, value) = if is_moment(&value.ty) && *to == Type::String {
-        (Kernel::new("CAST_FORMAT", to.clone(), to_text), value)
-    } else if is_moment(to) && (value.ty == Type::String || value.is_untyped()) {
-        let now = jiff::Timestamp::now().as_microsecond();
-        (
-            Kernel::new("CAST_FORMAT", to.clone(), move |call| from_text(call, now)),
-            as_text(value, "The value")?,
-        )
-    } else if let Some(convert) = crate::text::cast_with_format(&value, to) {
-        (convert, value)
-    } else {
-        return Err(format!("FORMAT is not allowed for cast from {} to {to}", value.ty));
-    };
-    let mut args = vec![value, as_text(format, "A FORMAT")?];
-    args.extend(zone.map(|zone| as_text(zone, "A time zone")).transpose()?);
-    Ok(convert.safe(safe).call(args))
 }
 
 /// The arguments are the text, the format and perhaps a zone. What the format leaves out of the

@@ -225,7 +225,8 @@ impl Clause<'_> {
         match self.optional(format.as_ref())? {
             Some(format) => {
                 let zone = self.optional(time_zone.as_ref())?;
-                functions::cast_with_format(value, &to, format, zone, *safe).at(at)
+                let environment = &self.binder.statement.environment;
+                functions::cast_with_format(value, &to, format, zone, *safe, environment).at(at)
             }
             None => functions::cast(value, &to, *safe).at(at),
         }

@@ -12,7 +12,7 @@ use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::logical_expr::expr_rewriter::unnormalize_col;
 use datafusion::logical_expr::{BinaryExpr, Expr, Operator, binary_expr, ident};
 use datafusion::physical_expr::create_physical_expr;
-use loadbay_functions::{balanced, to_datafusion};
+use loadbay_functions::{balanced, never_falls, to_datafusion};
 use loadbay_schema::calendar::split_days;
 use loadbay_schema::{Bound, Field, Partition, Partitioning, Period, TableFile, TableRef, Type};
 
@@ -23,9 +23,6 @@ const DATE: &str = "_PARTITIONDATE";
 /// The names of a file's least and greatest key. No column has a `$` in its name.
 const LEAST: &str = "$least";
 const GREATEST: &str = "$greatest";
-/// Functions of one argument whose result never falls as that grows.
-const MONOTONIC: [&str; 6] =
-    ["DATE", "EXTRACT_DATE", "EXTRACT_YEAR", "CAST_DATE", "CAST_DATETIME", "CAST_TIMESTAMP"];
 
 #[derive(Debug)]
 pub(super) struct Partitions {
@@ -134,8 +131,7 @@ impl Partitions {
     fn at(&self, bound: &str, value: &Expr) -> Option<Expr> {
         let mut inner = value;
         while let Expr::ScalarFunction(call) = inner {
-            let [argument] = &call.args[..] else { return None };
-            inner = MONOTONIC.contains(&call.name()).then_some(argument)?;
+            inner = call.args.first().filter(|_| never_falls(call))?;
         }
         inner.try_as_col().filter(|column| column.name == self.keys[0].name)?;
         let replaced = value.clone().transform_up(|node| match node {

@@ -20,6 +20,12 @@ fn a_filter_skips_partitions_and_changes_no_answer() {
         ("DATE(ts) != '2024-01-01'", 32),
         ("DATE(ts) BETWEEN '2024-01-02' AND '2024-01-09'", 32),
         ("CAST(ts AS DATE) IN ('2024-01-01', '2024-01-03', '2024-01-04', '2024-01-05')", 48),
+        ("TIMESTAMP_TRUNC(ts, DAY) = '2024-01-02'", 16),
+        ("DATE_TRUNC(DATE(ts), WEEK(TUESDAY)) = '2024-01-02'", 32),
+        ("DATE(ts, 'Asia/Tokyo') = '2024-01-02'", 48),
+        // Clocks there went back from 00:01 to 23:01.
+        ("DATE(ts, 'America/St_Johns') = '2024-01-02'", 72),
+        ("SAFE.TIMESTAMP_TRUNC(ts, WEEK) > '2030-01-01'", 72),
         ("ts IS NULL OR (ts > '2024-01-02 13:00:00' AND n < 9)", 24),
         ("NOT ts < '2024-01-03'", 16),
         ("ts > '2030-01-01'", 0),
