@@ -92,6 +92,8 @@ state! {
         count: u64,
         /// A power of two near the largest value, which keeps the squares within a float's range.
         scale: f64,
+        /// The first value. Measuring from it keeps the digits in which close values differ.
+        origin: f64,
         mean: f64,
         squares: f64,
     }
@@ -112,7 +114,7 @@ impl FloatSpread {
     fn of(value: f64) -> Self {
         let exponent_alone = f64::from_bits(value.to_bits() & f64::INFINITY.to_bits());
         let scale = exponent_alone.max(f64::MIN_POSITIVE);
-        Self { count: 1, scale, mean: value / scale, squares: 0.0 }
+        Self { count: 1, scale, origin: value / scale, mean: 0.0, squares: 0.0 }
     }
 
     fn variance(&self, basis: Basis) -> Option<f64> {
@@ -124,10 +126,13 @@ impl FloatSpread {
         let (count, scale) = (self.count + other.count, self.scale.max(other.scale));
         let (own, theirs) = (self.scale / scale, other.scale / scale);
         let share = other.count as f64 / count as f64;
-        let (distance, weight) = (other.mean * theirs - self.mean * own, share * self.count as f64);
+        let origin = if self.count == 0 { other.origin } else { self.origin * own };
+        let distance = (other.origin * theirs - origin) + (other.mean * theirs - self.mean * own);
+        let weight = share * self.count as f64;
         let squares = self.squares * own * own + other.squares * theirs * theirs;
         let mean = self.mean * own + distance * share;
-        *self = Self { count, scale, mean, squares: squares + distance * distance * weight };
+        *self =
+            Self { count, scale, origin, mean, squares: squares + distance * distance * weight };
         Shift { own, other: theirs, distance, weight }
     }
 }
