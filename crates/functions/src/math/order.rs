@@ -19,14 +19,16 @@ pub(super) static FUNCTIONS: &[Function] = &[
     Function {
         name: "GREATEST",
         summary: "The greatest argument. It is NULL if one is, or else NaN if one is.",
-        overloads: &[
-            build(&[Orderable], Orderable, |it| extreme(it, Ordering::Greater)).repeating(1)
-        ],
+        overloads: &[build(&[Orderable], Orderable, |it| extreme(it, Ordering::Greater))
+            .repeating(1)
+            .copying()],
     },
     Function {
         name: "LEAST",
         summary: "The least argument. It is NULL if one is, or else NaN if one is.",
-        overloads: &[build(&[Orderable], Orderable, |it| extreme(it, Ordering::Less)).repeating(1)],
+        overloads: &[build(&[Orderable], Orderable, |it| extreme(it, Ordering::Less))
+            .repeating(1)
+            .copying()],
     },
     Function {
         name: "RANGE_BUCKET",
