@@ -11,9 +11,9 @@ use super::{bucket, interval, pattern, range};
 use crate::signature::Param::{Any, ArrayOf, Exactly, Keyword, RangeOf, RangeOfAny, Step};
 use crate::signature::{
     BOOL, DATE, DATETIME, Function, INT64, INTERVAL, Invocation, JSON, Named, Overload, Param,
-    STRING, TIME, TIMESTAMP, build, kernel, only, rewrite,
+    STRING, TIME, TIMESTAMP, build, kernel, only, rewrite, take,
 };
-use crate::{Fallible, Typed, json};
+use crate::{Fallible, Typed, cast, json};
 
 const PART: Param = Keyword("PART");
 const TEXT: Param = Exactly(Type::String);
@@ -28,6 +28,11 @@ fn subtract(call: Invocation<'_>) -> Fallible<Typed> {
 
 fn now(call: Invocation<'_>) -> Fallible<Typed> {
     Ok(Typed::constant(Some(Value::Int(call.environment.now)), Type::Timestamp))
+}
+
+fn to_string(call: Invocation<'_>) -> Fallible<Typed> {
+    let [moment] = take(call.args);
+    cast(moment, &call.returns, false)
 }
 
 fn split_range(call: Invocation<'_>) -> Fallible<Typed> {
@@ -317,9 +322,12 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     },
     Function {
         name: "STRING",
-        summary: "A timestamp as text, in a time zone or UTC; or the content of a JSON string.",
+        summary: "A moment as text, a timestamp in a time zone or UTC; or the content of a JSON string.",
         overloads: &[
             kernel(&[TIMESTAMP, STRING], STRING, convert::timestamp_to_text).optional(1),
+            build(&[DATE], STRING, to_string),
+            build(&[DATETIME], STRING, to_string),
+            build(&[TIME], STRING, to_string),
             kernel(&[JSON], STRING, json::string),
         ],
     },
