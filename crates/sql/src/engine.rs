@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use loadbay_functions::{Constant, Ty};
-use loadbay_schema::{Error, Field, Result, Schema};
+use loadbay_schema::{Error, Field, Result, Schema, TableRef};
 use loadbay_syntax::ast;
 use tokio::runtime::{Builder, Handle, Runtime};
 
@@ -14,7 +14,7 @@ use crate::error::from_datafusion;
 use crate::memory::Memory;
 use crate::plan::fold;
 use crate::plan::ids::Ids;
-use crate::{Answer, Catalog, QueryContext, SqlFunction};
+use crate::{Answer, Catalog, ChangeLayout, QueryContext, SqlFunction, TableData};
 
 /// Room to recurse over the deepest tree that the parser's and the binder's limits let through.
 /// Only the pages that a query touches take memory.
@@ -69,7 +69,25 @@ impl Engine {
         self.answer(context, catalog, |binder| binder.result(query, Some(columns)))
     }
 
-    pub(crate) fn answer(
+    /// Plans the changes that `dml` makes to `table`, which holds `data`.
+    pub fn changes(
+        &self,
+        dml: &ast::Dml,
+        table: &TableRef,
+        data: TableData,
+        context: &QueryContext,
+        catalog: &dyn Catalog,
+    ) -> Result<(Answer, ChangeLayout)> {
+        let mut layout = ChangeLayout::default();
+        let answer = self.answer(context, catalog, |binder| {
+            let bound;
+            (bound, layout) = binder.changes(dml, table, data)?;
+            Ok(bound)
+        })?;
+        Ok((answer, layout))
+    }
+
+    fn answer(
         &self,
         context: &QueryContext,
         catalog: &dyn Catalog,

@@ -15,7 +15,7 @@ mod run;
 mod scan;
 
 pub use answer::Answer;
-pub use bind::{plain_type, resolve_type};
+pub use bind::{ChangeLayout, plain_type, resolve_type};
 pub use catalog::{
     BatchSource, Catalog, Emit, Parameter, QueryContext, Relation, SqlFunction, TableData,
 };

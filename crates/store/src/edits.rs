@@ -45,6 +45,10 @@ impl TableEdit {
         (self.table.id, self.table.created) == (table.id, table.created)
     }
 
+    pub fn mutates(&self) -> bool {
+        self.mutates
+    }
+
     pub fn is_empty(&self) -> bool {
         self.removed.is_empty() && self.added.is_empty()
     }

@@ -166,6 +166,18 @@ impl Work<'_> {
         })
     }
 
+    /// Moves on to the newest snapshot. The files of the earlier one stay too.
+    pub fn catch_up(&mut self) -> Result<()> {
+        (self.snapshot, self.started) =
+            self.store.read(|it| Ok((it.newest_snapshot()?, it.now)))?;
+        Ok(())
+    }
+
+    /// When the work took its snapshot.
+    pub fn started(&self) -> i64 {
+        self.started
+    }
+
     /// Promises to read no more, so that the work may last without holding up a sweep.
     pub fn stop_reading(&self) -> Result<()> {
         let sql = "UPDATE work SET snapshot = NULL WHERE id = ?1";

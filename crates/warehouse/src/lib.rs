@@ -7,6 +7,7 @@ pub mod access;
 mod backend;
 mod buckets;
 mod checks;
+mod constraints;
 mod copy;
 mod datasets;
 mod destination;

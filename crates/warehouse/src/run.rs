@@ -146,8 +146,17 @@ impl<'a> Run<'a> {
         &mut self,
         change: impl FnOnce(&Commit, &mut Job) -> Result<()>,
     ) -> Result<()> {
+        self.commit_files_of(None, change)
+    }
+
+    /// Like [`Self::commit`], where the files may be those of another `writer`.
+    pub(crate) fn commit_files_of(
+        &mut self,
+        writer: Option<&Work>,
+        change: impl FnOnce(&Commit, &mut Job) -> Result<()>,
+    ) -> Result<()> {
         let mut job = self.job.clone();
-        self.work.commit(|commit| {
+        writer.unwrap_or(&self.work).commit(|commit| {
             // No request to cancel can arrive between this check and the commit.
             self.check()?;
             change(commit, &mut job)?;

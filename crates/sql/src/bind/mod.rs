@@ -1,6 +1,7 @@
 //! From a syntax tree to relational algebra, by GoogleSQL's rules for names and types.
 
 mod call;
+mod dml;
 mod expr;
 mod from;
 mod grouping;
@@ -34,6 +35,7 @@ use loadbay_syntax::error_at;
 use crate::plan::ids::{Id, Ids, walk};
 use crate::plan::rel::{Computed, Rel};
 use crate::{Catalog, QueryContext};
+pub use dml::ChangeLayout;
 use names::Outer;
 pub(crate) use result::Bound;
 use routine::Body;

@@ -81,12 +81,16 @@ impl Binder<'_> {
             let pseudo = table.fields[fields.len()..].to_vec();
             return Ok(self.read(Arc::new(table), &fields, &pseudo));
         }
-        let table = Arc::new(StoredTable::new(name, data));
-        let (rel, mut columns, pseudo) = self.read(table.clone(), &fields, table.pseudo_columns());
+        Ok(self.read_stored(StoredTable::new(name, data), &fields))
+    }
+
+    pub(super) fn read_stored(&self, table: StoredTable, fields: &[Field]) -> Scanned {
+        let table = Arc::new(table);
+        let (rel, mut columns, pseudo) = self.read(table.clone(), fields, &table.pseudo_columns());
         for (position, column) in columns.iter_mut().enumerate() {
             column.value.may_be_nan = column.value.may_be_nan && table.may_hold_nan(position);
         }
-        Ok((rel, columns, pseudo))
+        (rel, columns, pseudo)
     }
 
     fn read(&self, table: Arc<dyn TableProvider>, fields: &[Field], pseudo: &[Field]) -> Scanned {

@@ -54,7 +54,9 @@ impl ByPosition {
     fn read(&self, column: &Column) -> Result<Arc<dyn PhysicalExpr>> {
         let index = self.table.index_of(column.name())?;
         let data_type = self.table.field(index).data_type();
-        let Some(position) = self.layout.0[index] else {
+        // The reader adds a row's number after the columns of both schemas.
+        let added = || self.file.index_of(column.name()).ok();
+        let Some(position) = self.layout.0.get(index).copied().unwrap_or_else(added) else {
             return Ok(lit(ScalarValue::try_new_null(data_type)?));
         };
         let stored = self.file.fields().get(position);

@@ -5,7 +5,7 @@ mod layout;
 mod partitions;
 mod source;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -23,10 +23,11 @@ use datafusion::datasource::table_schema::TableSchema;
 use datafusion::error::Result;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::logical_expr::{Expr, LogicalPlan, TableProviderFilterPushDown, TableType};
+use datafusion::parquet::arrow::RowNumber;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
 use datafusion::physical_plan::union::UnionExec;
-use loadbay_schema::{Bound, ColumnStatistics, Field, StoredFile, TableFile, TableRef};
+use loadbay_schema::{Bound, ColumnStatistics, Field, StoredFile, TableFile, TableRef, Type};
 
 use crate::TableData;
 use folder::{FolderReaders, locate};
@@ -34,12 +35,17 @@ use layout::{Layout, Views};
 use partitions::Partitions;
 pub(crate) use source::SourcedTable;
 
+/// No column has a `$` in its name.
+const PLACE: [&str; 2] = ["$file", "$row"];
+
 #[derive(Debug)]
 pub(crate) struct StoredTable {
     /// The table's columns, and then its pseudo-columns.
     schema: TableSchema,
     files: Vec<TableFile>,
     partitions: Option<Partitions>,
+    /// Only if a scan tells the place of each row.
+    file_positions: Option<HashMap<PathBuf, i64>>,
 }
 
 impl StoredTable {
@@ -53,12 +59,26 @@ impl StoredTable {
                 partitions.as_ref().map_or(&[], Partitions::pseudo_columns),
             ))
             .build();
-        Self { schema, files: data.files, partitions }
+        Self { schema, files: data.files, partitions, file_positions: None }
+    }
+
+    /// Adds two last pseudo-columns: the position of each row's file, and its own in that file.
+    pub(crate) fn with_places(self) -> Self {
+        let [file, row] = PLACE.map(|name| Field::new(name, Type::Int64).arrow());
+        let constants = self.schema.table_partition_cols().iter().cloned().chain([file.into()]);
+        let schema = TableSchema::builder(Arc::clone(self.schema.file_schema()))
+            .with_table_partition_cols(Vec::from_iter(constants))
+            .with_virtual_columns(vec![row.with_nullable(false).with_extension_type(RowNumber)])
+            .build();
+        let positions = self.files.iter().map(|it| it.file.path.clone()).zip(0..).collect();
+        Self { schema, file_positions: Some(positions), ..self }
     }
 
     /// The columns that a query can name, but that `*` leaves out.
-    pub(crate) fn pseudo_columns(&self) -> &[Field] {
-        self.partitions.as_ref().map_or(&[], Partitions::pseudo_columns)
+    pub(crate) fn pseudo_columns(&self) -> Vec<Field> {
+        let of_partitions = self.partitions.iter().flat_map(Partitions::pseudo_columns).cloned();
+        let place = self.file_positions.iter().flat_map(|_| PLACE);
+        of_partitions.chain(place.map(|name| Field::new(name, Type::Int64))).collect()
     }
 
     /// A FLOAT64 column has no range in a file where it holds a NaN.
@@ -92,6 +112,8 @@ impl StoredTable {
         if let Some(partitions) = &self.partitions {
             located.partition_values = partitions.pseudo_values(file)?;
         }
+        let position = self.file_positions.as_ref().map(|positions| positions[&file.file.path]);
+        located.partition_values.extend(position.map(Into::into));
         Ok(located)
     }
 

@@ -8,6 +8,7 @@
 //! A handler runs in a dry run too. There its queries give no rows, and its commit is rolled back.
 
 mod definition;
+mod dml;
 mod export_data;
 pub(crate) mod literals;
 mod load_data;
@@ -26,17 +27,19 @@ use loadbay_syntax::ast::{
 };
 use loadbay_syntax::unsupported;
 
+use self::dml::transaction;
 pub(crate) use self::session::Session;
 pub(crate) use self::step::Step;
 
 pub(crate) fn execute(step: &mut Step, statement: &Statement) -> Result<()> {
     let refuse = || Err(unsupported(statement.at, statement_type(statement).replace('_', " ")));
+    transaction::admit(step, statement)?;
     match &statement.kind {
         StatementKind::Query(query) => select::execute(step, query),
 
-        StatementKind::Dml(_) => refuse(),
+        StatementKind::Dml(statement) => dml::execute(step, statement),
 
-        StatementKind::Transaction(_) => refuse(),
+        StatementKind::Transaction(control) => transaction::control(step, *control, statement.at),
 
         StatementKind::Definition(definition) => definition::execute(step, definition),
 

@@ -56,7 +56,11 @@ impl<'a> Relations<'a> {
     }
 
     fn present(&self, name: &TableRef) -> Result<Found> {
-        results::table_with_files(self.session.warehouse, &self.run.work, name)
+        let (warehouse, work) = (self.session.warehouse, &self.run.work);
+        match &self.session.transaction {
+            Some(open) => open.table_with_files(warehouse, work, name),
+            None => results::table_with_files(warehouse, work, name),
+        }
     }
 
     fn past(&self, name: &TableRef, time: i64) -> Result<Found> {
@@ -70,6 +74,9 @@ impl<'a> Relations<'a> {
         }
         if time > self.session.warehouse.store.now() {
             return refuse("it is in the future");
+        }
+        if self.session.transaction.is_some() && time * 1000 > self.session.context.now {
+            return refuse("it is after the start of the transaction");
         }
         let found = self.run.work.read_as_of(time, |catalog| {
             let table = catalog.table(name)?;
@@ -134,10 +141,9 @@ impl<'a> Relations<'a> {
 
     fn wildcard(&self, pattern: &TableRef, prefix: &str) -> Result<Relation> {
         self.session.caller.require(Role::DataViewer)?;
-        let (schema, tables) = self
-            .run
-            .work
-            .read(|catalog| wildcard::matches(catalog, &pattern.dataset().table(prefix)))?;
+        let work = self.session.transaction.as_ref().map_or(&self.run.work, |open| &open.work);
+        let (schema, tables) =
+            work.read(|catalog| wildcard::matches(catalog, &pattern.dataset().table(prefix)))?;
         let parts = tables.into_iter().map(|Table { reference, location, .. }| {
             self.note(pattern, &location)?;
             let mut data = self.data(self.present(&reference)?)?;

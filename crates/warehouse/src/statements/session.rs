@@ -9,6 +9,7 @@ use loadbay_store::Work;
 use uuid::Uuid;
 
 use super::script;
+use super::transaction::Transaction;
 use crate::{Warehouse, parameters};
 
 pub(crate) struct Session<'w> {
@@ -28,6 +29,7 @@ pub(crate) struct Session<'w> {
     pub(crate) is_script: bool,
     /// What the statements before this one would cost.
     pub(super) bytes_billed: u64,
+    pub(super) transaction: Option<Transaction<'w>>,
     /// The dataset of temporary tables, which ends with its work.
     scratch: Option<(DatasetRef, Work<'static>)>,
 }
@@ -50,6 +52,7 @@ impl<'w> Session<'w> {
             functions: HashMap::new(),
             is_script: false,
             bytes_billed: 0,
+            transaction: None,
             scratch: None,
         })
     }
@@ -60,7 +63,9 @@ impl<'w> Session<'w> {
 
     /// Moves `CURRENT_TIMESTAMP()`, which stands still within a statement.
     pub(super) fn read_clock(&mut self) {
-        self.context.now = self.warehouse.store.now() * 1000;
+        // Time stands still in a transaction.
+        let began = self.transaction.as_ref().map(|open| open.work.started());
+        self.context.now = began.unwrap_or_else(|| self.warehouse.store.now()) * 1000;
     }
 
     /// The dataset of temporary tables, if there has been one.

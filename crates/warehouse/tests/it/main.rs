@@ -1,5 +1,6 @@
 mod conformance;
 mod dispositions;
+mod dml;
 mod failures;
 mod fixture;
 mod history;
