@@ -10,6 +10,7 @@ mod dataset;
 mod external;
 mod extract;
 mod job;
+mod keys;
 mod load;
 mod parameter;
 mod partitioning;
@@ -33,6 +34,7 @@ pub use external::{
 };
 pub use extract::{Compression, DestinationFormat, ExtractConfig, ExtractStatistics};
 pub use job::{Job, JobConfiguration, JobReference, JobState, JobStatistics, JobStatus};
+pub use keys::{ColumnReference, ForeignKey, PrimaryKey, TableConstraints};
 pub use load::{
     CharacterMap, ColumnMatch, CreateDisposition, DecimalTargetType, LoadConfig, LoadExtension,
     LoadReport, LoadStatistics, MapTargetType, OnMissingColumn, ParquetOptions, SchemaUpdateOption,

@@ -25,6 +25,8 @@ pub struct Table {
     pub num_partitions: Option<u64>,
     /// Present if the rows are read from objects.
     pub external_data_configuration: Option<crate::ExternalConfig>,
+    #[serde(skip_serializing_if = "crate::TableConstraints::is_empty")]
+    pub table_constraints: crate::TableConstraints,
     /// Present if the rows are those of a query.
     pub view: Option<ViewDefinition>,
     #[serde_as(as = "Option<DisplayFromStr>")]

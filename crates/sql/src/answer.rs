@@ -27,6 +27,8 @@ use crate::run::{Planned, Resources};
 /// before it. Dropping the answer stops the query.
 pub struct Answer {
     pub schema: Schema,
+    /// The columns' names in the query, which may lack one or repeat it.
+    pub written_names: Vec<Option<String>>,
     /// The logical size of the columns that the query reads, as BigQuery would bill it.
     pub bytes_processed: u64,
     arrow: SchemaRef,
@@ -47,7 +49,7 @@ struct Running {
 
 impl Answer {
     pub(crate) fn new(ids: Ids, bound: Bound, workers: Arc<Workers>) -> Result<Self> {
-        let Bound { rel, columns, schema } = bound;
+        let Bound { rel, columns, schema, written_names } = bound;
         let environment = Arc::clone(&workers.memory.environment);
         let resources = Resources { environment, stop: Arc::default() };
         let planner = Planner::new(&ids, &resources, false);
@@ -56,6 +58,7 @@ impl Answer {
             bytes_processed: planner.into_bytes_processed(),
             arrow: schema.arrow(),
             schema,
+            written_names,
             unstarted,
             running: None,
             fallback: Some((ids, rel, columns)),

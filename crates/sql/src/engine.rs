@@ -120,7 +120,12 @@ impl Engine {
             }
             let id = ids.fresh(value.ty.arrow());
             let rel = rel.extend(vec![(id, value.expr)]);
-            let bound = Bound { rel, columns: vec![id], schema: Schema::default() };
+            let bound = Bound {
+                rel,
+                columns: vec![id],
+                schema: Schema::default(),
+                written_names: Vec::new(),
+            };
             let mut answer = Answer::new(ids, bound, Arc::clone(&self.workers))?;
             let batch = answer.next_unlabelled(PULSE, check);
             let batch =

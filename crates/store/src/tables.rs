@@ -37,6 +37,8 @@ pub struct TableOptions {
     /// For an external table, its definition, which the store does not interpret.
     pub external: Option<String>,
     pub view: Option<View>,
+    /// Its primary and foreign keys, which the store does not interpret.
+    pub keys: Option<String>,
     /// From this time on, the table does not exist. It has a column of its own, for an index.
     #[serde(skip)]
     pub expires: Option<i64>,

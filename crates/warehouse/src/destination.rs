@@ -139,6 +139,11 @@ impl<'a> Destination<'a> {
                 commit.truncate(&mut table)?;
             }
             commit.set_schema(&mut table, schema)?;
+            // The keys go with the schema that they describe.
+            if self.write == WriteDisposition::WriteTruncate && table.options.keys.is_some() {
+                let options = TableOptions { keys: None, ..table.options.clone() };
+                commit.set_table_options(&mut table, options)?;
+            }
             return Ok(table);
         }
         let dataset = match dataset {

@@ -16,6 +16,7 @@ mod extract;
 mod information_schema;
 mod inspect;
 mod jobs;
+mod keys;
 mod load;
 mod locations;
 mod objects;

@@ -155,7 +155,9 @@ impl<'a> Request<'a> {
 
     /// The objects to read, once the destination is known to take them.
     fn find_sources(&self, catalog: &Catalog) -> Result<Vec<Source>> {
-        self.destination.foresee(catalog, &self.job, self.plan.schema())?;
+        // A dataset of temporary tables may be newer than the job's snapshot.
+        let (job, schema) = (&self.job, self.plan.schema());
+        self.warehouse.store.read(|newest| self.destination.foresee(newest, job, schema))?;
         sources::expand(catalog, &self.uris)
     }
 

@@ -1,8 +1,8 @@
 //! SQL functions and procedures, which the store keeps as JSON.
 
-use crate::statements::literals::{SqlFunction, Ty};
 use loadbay_api::{Argument, ArgumentMode, Routine, RoutineRef, SqlField, SqlStruct, SqlType};
 use loadbay_schema::{Error, Result};
+use loadbay_sql::{SqlFunction, Ty};
 use loadbay_store::{Catalog, Commit, Dataset};
 
 use crate::{Warehouse, checks, results, sql_text};
@@ -131,9 +131,10 @@ pub(crate) fn function(routine: &Routine) -> Result<SqlFunction> {
     let parameters = routine.arguments.iter().map(|argument| {
         Ok((argument.name.clone(), argument.data_type.as_ref().map(ty).transpose()?))
     });
+    let dataset = (!name.dataset_id.is_empty()).then(|| name.dataset());
     Ok(SqlFunction {
-        name: name.routine_id.clone(),
-        dataset: (!name.dataset_id.is_empty()).then(|| name.dataset()),
+        name: if dataset.is_some() { name.to_string() } else { name.routine_id.clone() },
+        dataset,
         parameters: parameters.collect::<Result<_>>()?,
         returns: routine.return_type.as_ref().map(ty).transpose()?,
         body: routine.definition_body.clone(),
@@ -141,9 +142,7 @@ pub(crate) fn function(routine: &Routine) -> Result<SqlFunction> {
 }
 
 pub(crate) fn ty(written: &SqlType) -> Result<Ty> {
-    crate::statements::literals::resolve_type(&loadbay_syntax::parse_type(&sql_text::sql_type(
-        written,
-    ))?)
+    loadbay_sql::resolve_type(&loadbay_syntax::parse_type(&sql_text::sql_type(written))?)
 }
 
 pub(crate) fn describe_type(ty: &Ty) -> SqlType {

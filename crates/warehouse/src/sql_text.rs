@@ -1,6 +1,8 @@
 //! The statements that would make a dataset, a table or a routine again.
 
-use loadbay_api::{Argument, ArgumentMode, Dataset, HiveMode, Routine, SqlType, Table};
+use loadbay_api::{
+    Argument, ArgumentMode, Dataset, HiveMode, Routine, SqlType, Table, TableConstraints,
+};
 use loadbay_schema::{DatasetRef, Field, Mode, Partitioning, Period, Type};
 use loadbay_syntax::ast::{Scripting, Statement, StatementKind};
 use loadbay_syntax::is_reserved;
@@ -26,7 +28,8 @@ pub(crate) fn table(table: &Table) -> String {
     if table.external_data_configuration.is_some() {
         return external_table(table.clone(), &name, fields);
     }
-    let mut text = format!("CREATE TABLE {name}{}", lines("\n", fields.iter().map(column)));
+    let elements = fields.iter().map(column).chain(keys(&table.table_constraints));
+    let mut text = format!("CREATE TABLE {name}{}", lines("\n", elements));
     let arrangement = table.arrangement().unwrap_or_default();
     if let Some(partitioning) = &arrangement.partitioning {
         text += &format!("\nPARTITION BY {}", partition_expression(partitioning, table));
@@ -36,6 +39,23 @@ pub(crate) fn table(table: &Table) -> String {
         text += &format!("\nCLUSTER BY {}", list(names));
     }
     format!("{text}{};", table_options(table))
+}
+
+fn keys(keys: &TableConstraints) -> impl Iterator<Item = String> {
+    let primary = keys.primary_key.iter().map(|key| {
+        format!("PRIMARY KEY ({})", list(key.columns.iter().map(|name| identifier(name))))
+    });
+    let foreign = keys.foreign_keys.iter().map(|key| {
+        let (table, pairs) = (&key.referenced_table, &key.column_references);
+        format!(
+            "{}FOREIGN KEY ({}) REFERENCES {}({})",
+            String::from_iter(key.name.iter().map(|it| format!("CONSTRAINT {} ", identifier(it)))),
+            list(pairs.iter().map(|it| identifier(&it.referencing_column))),
+            path(&table.dataset(), &table.table_id),
+            list(pairs.iter().map(|it| identifier(&it.referenced_column))),
+        )
+    });
+    primary.chain(foreign).map(|key| key + " NOT ENFORCED")
 }
 
 fn external_table(mut table: Table, name: &str, fields: &[Field]) -> String {

@@ -2,7 +2,9 @@ use loadbay_api::{Backend, Table, TablePatch};
 use loadbay_schema::{Error, Reason, Result, Schema, TableRef, names};
 use loadbay_store::{Catalog, Commit, Dataset, TableOptions};
 
-use crate::{Warehouse, checks, datasets, external, partitions, results, schema_change, views};
+use crate::{
+    Warehouse, checks, datasets, external, keys, partitions, results, schema_change, views,
+};
 
 const KEEPS_KIND: &str = "A table cannot become a view, nor a view a table";
 
@@ -34,7 +36,19 @@ pub(crate) fn define(warehouse: &Warehouse, table: &mut Table) -> Result<()> {
 pub(crate) fn create(commit: &Commit, table: &Table) -> Result<loadbay_store::Table> {
     let (name, options) = (&table.table_reference, options(table, commit.now())?);
     let schema = table.schema.clone().unwrap_or_default();
-    commit.create_table(&commit.dataset(&name.dataset())?, &name.table_id, &schema, &options)
+    let dataset = commit.dataset(&name.dataset())?;
+    let created = commit.create_table(&dataset, &name.table_id, &schema, &options)?;
+    keys::check(commit, &created, &Default::default()).map(|()| created)
+}
+
+pub(crate) fn set_options(
+    commit: &Commit,
+    table: &mut loadbay_store::Table,
+    options: TableOptions,
+) -> Result<()> {
+    let before = keys::of(table)?;
+    commit.set_table_options(table, options)?;
+    keys::check(commit, table, &before)
 }
 
 /// Only a query can read an external table or a view, and nothing can write to one.
@@ -98,7 +112,7 @@ impl Warehouse {
                 schema_change::check_patch(&table, &schema)?;
                 commit.set_schema(&mut table, schema)?;
             }
-            commit.set_table_options(&mut table, options)?;
+            set_options(commit, &mut table, options)?;
             describe(commit, table)
         })
     }
@@ -116,7 +130,7 @@ impl Warehouse {
                 return Err(Error::new(Reason::ConditionNotMet, message));
             }
             commit.set_schema(&mut view, schema)?;
-            commit.set_table_options(&mut view, options(new, commit.now())?)?;
+            set_options(commit, &mut view, options(new, commit.now())?)?;
             describe(commit, view)
         })
     }
@@ -143,6 +157,7 @@ pub(crate) fn options(table: &Table, now: i64) -> Result<TableOptions> {
         arrangement: table.arrangement()?,
         external: external::record(table)?,
         view: views::record(table)?,
+        keys: keys::record(&table.table_constraints)?,
         expires: checks::expiration(table.expiration_time, now)?,
     })
 }
@@ -154,6 +169,7 @@ pub(crate) fn describe(catalog: &Catalog, table: loadbay_store::Table) -> Result
     let partitions = table.partitioning().map(|_| catalog.partition_count(&table)).transpose()?;
     Ok(Table {
         external_data_configuration: external::config(&table)?,
+        table_constraints: keys::of(&table)?,
         view: table.options.view.map(views::describe),
         table_reference: table.reference,
         description: table.options.description,

@@ -59,7 +59,6 @@ impl Describe for Table {
             Property::listed("Table", |t| Cell::text(&t.table_reference.table_id)),
             Property::detail("Dataset", |t| Cell::text(&t.table_reference.dataset())),
             Property::detail("Description", |t| text(&t.description)),
-            Property::detail("View", |t| Cell::maybe(t.view.as_ref(), |it| Cell::text(&it.query))),
             Property::listed("Rows", |t| Cell::maybe(t.num_rows, Cell::Count)),
             Property::listed("Size", |t| Cell::maybe(t.num_bytes, Cell::Bytes)),
             Property::detail("Source format", |t| {
@@ -94,6 +93,8 @@ impl Describe for Table {
             Property::detail("Clustered by", |t| {
                 Cell::maybe(t.clustering.as_ref(), |it| Cell::Text(it.fields.join(", ")))
             }),
+            Property::listed("Type", |t| Cell::text(&t.kind())),
+            Property::detail("View", |t| Cell::maybe(t.view.as_ref(), |it| Cell::text(&it.query))),
         ]
     }
 }

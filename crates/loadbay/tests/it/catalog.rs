@@ -112,3 +112,23 @@ fn rm_needs_consent() {
     sandbox.ok("rm -rf hr").says("Removed dataset hr");
     assert_eq!(sandbox.json("ls"), json!([]));
 }
+
+#[test]
+fn views_and_routines_are_made_shown_and_removed() {
+    let sandbox = Sandbox::with_staff();
+    sandbox
+        .ok("mk --nouse_legacy_sql --view 'SELECT name FROM hr.staff' hr.v")
+        .says("Created view hr.v");
+    sandbox.ok("update --view 'SELECT COUNT(*) AS n FROM hr.staff' hr.v");
+    sandbox.ok("show hr.v").prints("SELECT COUNT(*) AS n").prints("INT64");
+    sandbox.ok("ls hr").prints("VIEW");
+    sandbox.fails("head hr.v").says("has type VIEW");
+    sandbox.fails("mk --view 'SELECT absent FROM hr.staff' hr.bad").says("Unrecognized name");
+    sandbox.ok("rm -f hr.v");
+
+    sandbox.ok("query 'CREATE FUNCTION hr.twice(x INT64) AS (x * 2)'");
+    sandbox.ok("ls --routines hr").prints("twice");
+    sandbox.ok("show --routine hr.twice").prints("x * 2");
+    sandbox.ok("rm -f --routine hr.twice").says("Removed routine hr.twice");
+    sandbox.ok("ls --routines hr").says("no routines");
+}

@@ -17,6 +17,7 @@ pub(crate) struct Bound {
     pub(crate) rel: Rel,
     pub(crate) columns: Vec<Id>,
     pub(crate) schema: Schema,
+    pub(crate) written_names: Vec<Option<String>>,
 }
 
 impl Binder<'_> {
@@ -47,7 +48,13 @@ impl Binder<'_> {
             return Err(unsupported(query.at, "A STRUCT without fields in a result"));
         }
         let columns = relation.columns.iter().map(|column| id_of(&column.value)).collect();
-        Ok(Bound { schema: result_schema(&relation.columns), rel: relation.rel, columns })
+        let written_names = relation.columns.iter().map(|it| it.name().map(Into::into)).collect();
+        Ok(Bound {
+            schema: result_schema(&relation.columns),
+            written_names,
+            rel: relation.rel,
+            columns,
+        })
     }
 
     /// An expression outside any query.

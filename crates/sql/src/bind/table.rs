@@ -7,7 +7,7 @@ use datafusion::catalog::{MemTable, TableProvider};
 use datafusion::scalar::ScalarValue;
 use loadbay_functions::coerce::try_coerce;
 use loadbay_functions::{Constant, Modifiers, Ty, Typed, cast, stored};
-use loadbay_schema::{Field, Result, Schema, TableRef, Type};
+use loadbay_schema::{Field, Reason, Result, Schema, TableRef, Type};
 use loadbay_syntax::ast::{self, Ident, Location, Path};
 use loadbay_syntax::error_at;
 
@@ -46,19 +46,22 @@ impl Binder<'_> {
         }
         let as_of = as_of.map(|time| self.system_time(time)).transpose()?;
         let within = self.body.and_then(|body| body.dataset.as_ref());
-        let (rel, columns, pseudo) =
-            match self.statement.catalog.relation(&path.names(), within, as_of)? {
-                Found::Table(name, data) => self.scan(&name, data)?,
-                Found::View { name, query, columns } => {
-                    return of_query(self.view(&name, &query, columns, path.at)?);
-                }
-                Found::Rows(schema, batches) => {
-                    let table = MemTable::try_new(schema.arrow(), vec![batches])
-                        .map_err(from_datafusion)?;
-                    self.read(Arc::new(table), &schema.fields, &[])
-                }
-                Found::Wildcard(schema, tables) => self.wildcard(&schema, tables, path.at)?,
-            };
+        let found = match self.statement.catalog.relation(&path.names(), within, as_of) {
+            Err(error) if error.reason == Reason::InvalidQuery => Err(error.message).at(path.at),
+            found => found,
+        };
+        let (rel, columns, pseudo) = match found? {
+            Found::Table(name, data) => self.scan(&name, data)?,
+            Found::View { name, query, columns } => {
+                return of_query(self.view(&name, &query, columns, path.at)?);
+            }
+            Found::Rows(schema, batches) => {
+                let table =
+                    MemTable::try_new(schema.arrow(), vec![batches]).map_err(from_datafusion)?;
+                self.read(Arc::new(table), &schema.fields, &[])
+            }
+            Found::Wildcard(schema, tables) => self.wildcard(&schema, tables, path.at)?,
+        };
         Ok((rel, Scope::of_table(alias, columns, pseudo)))
     }
 

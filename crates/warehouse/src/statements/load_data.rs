@@ -4,7 +4,7 @@ use loadbay_api::{LoadConfig, Role, Table, TableProperties, WriteDisposition};
 use loadbay_schema::text::{Value, cast_from_string};
 use loadbay_schema::{Partition, Result, Type, calendar, names};
 use loadbay_syntax::ast::{Ident, LoadData, LoadPartitions};
-use loadbay_syntax::error_at;
+use loadbay_syntax::{error_at, unsupported};
 
 use super::Step;
 use super::definition::{find_table, layout, settings};
@@ -31,6 +31,9 @@ const OPTIONS: [Group; 4] = [("", options::FILES), ("", options::CSV), ("", OWN)
 
 pub(super) fn execute(step: &mut Step, statement: &LoadData) -> Result<()> {
     step.session.caller.require(Role::ObjectViewer)?;
+    if let Some(key) = statement.layout.keys.first() {
+        return Err(unsupported(key.at, "A PRIMARY KEY or FOREIGN KEY in LOAD DATA"));
+    }
     let name = match statement.temporary {
         true => step.new_table_name(&statement.table, true)?,
         false => step.table_name(&statement.table)?,
@@ -123,7 +126,7 @@ fn partition_id(step: &mut Step, stated: &Table, partitions: &LoadPartitions) ->
     let is_by_time = matches!(partitioning, loadbay_schema::Partitioning::Time { .. });
     let starting_at =
         |key| Some(Partition::From(key)).filter(|it| *it == partitioning.of_key(key, Type::Int64));
-    let constant = step.constant(value, None)?;
+    let constant = step.evaluate(value, None)?;
     let partition = match (constant.ty.scalar(), constant.as_value()) {
         (Some(Type::Int64), Some(Value::Int(id))) if is_by_time => {
             partitioning.parse_id(&id.to_string()).ok()

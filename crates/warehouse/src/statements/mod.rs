@@ -10,7 +10,6 @@
 mod definition;
 mod dml;
 mod export_data;
-pub(crate) mod literals;
 mod load_data;
 mod names;
 mod relations;

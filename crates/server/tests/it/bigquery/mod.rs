@@ -1,5 +1,6 @@
 //! BigQuery's API. Expected values follow Google's REST reference.
 
+mod definitions;
 mod jobs;
 mod locations;
 mod objects;

@@ -98,3 +98,68 @@ fn a_job_needs_a_role_for_each_thing_that_it_touches() {
         results(1, id).fails(403, "accessDenied", ROLES[1]);
     }
 }
+
+#[test]
+fn a_statement_needs_its_roles_wherever_it_runs() {
+    let send = guarded_project();
+    let run = |roles, sql: &str| send(roles, "POST", "queries", &json!({"query": sql}));
+    let files = "(format = 'CSV', uris = ['gs://box/f'], max_bad_records = 1)";
+    run(3, "CREATE PROCEDURE d.empty() BEGIN TRUNCATE TABLE d.t; END").ok();
+    for (needed, sql) in [
+        (2, "SELECT * FROM d.t"),
+        (2, "SELECT * FROM `d.t*`"),
+        (2, "SELECT * FROM d.INFORMATION_SCHEMA.COLUMNS"),
+        (3, "CREATE SCHEMA e"),
+        (3, "ALTER SCHEMA e SET OPTIONS (description = 'x')"),
+        (3, "CREATE TABLE e.t AS SELECT 1 AS n"),
+        (3, "CREATE VIEW e.v AS SELECT 1 AS n"),
+        (3, "CREATE FUNCTION e.f() AS (1)"),
+        (2, "SELECT e.f()"),
+        (3, "ALTER TABLE e.t ADD COLUMN m INT64"),
+        (3, "INSERT d.t VALUES (1)"),
+        (3, "UPDATE d.t SET n = 2 WHERE TRUE"),
+        (3, "MERGE d.t USING (SELECT 1) ON FALSE WHEN NOT MATCHED THEN INSERT VALUES (1)"),
+        (3, "DELETE d.t WHERE TRUE"),
+        (3, "DROP FUNCTION e.f"),
+        (3, "DROP TABLE IF EXISTS e.t"),
+        (3, "DROP SCHEMA e CASCADE"),
+        (4, &format!("LOAD DATA INTO d.t FROM FILES {files}")),
+        (4, &format!("CREATE EXTERNAL TABLE d.x OPTIONS {files}")),
+    ] {
+        for text in [sql, &format!("SELECT 1; EXECUTE IMMEDIATE {}", json!(sql))] {
+            run(needed - 1, text).fails(403, "accessDenied", ROLES[needed - 1]);
+        }
+        run(needed, sql).ok();
+    }
+    let export = "EXPORT DATA OPTIONS (uri = 'gs://box/*', format = 'CSV') AS SELECT 1 AS n";
+    run(4, export).fails(403, "accessDenied", "storage.objectAdmin");
+    run(2, "CALL d.empty()").fails(403, "accessDenied", ROLES[2]);
+    run(1, "CALL d.empty()").fails(403, "accessDenied", ROLES[1]);
+    run(1, "CREATE TEMP TABLE t AS SELECT 1 AS n; INSERT t VALUES (2); SELECT * FROM t").ok();
+}
+
+#[test]
+fn a_scripts_results_and_errors_need_the_roles_of_whoever_ran_it() {
+    let send = guarded_project();
+    let load =
+        "LOAD DATA INTO TEMP TABLE t (s STRING) FROM FILES (format = 'CSV', uris = ['gs://box/f'])";
+    let script = format!("{load}; SELECT MAX(s) FROM t; SELECT ERROR(MAX(s)) FROM t");
+    let job =
+        json!({"jobReference": {"jobId": "j"}, "configuration": {"query": {"query": script}}});
+    send(4, "POST", "jobs", &job).ok();
+    let get = |roles, path: &str| send(roles, "GET", path, &json!({}));
+    get(4, "queries/j").fails(400, "invalidQuery", "secret");
+
+    let children = get(3, "jobs?parentJobId=j").ok();
+    let child = text(&children["jobs"][1]["jobReference"]["jobId"]);
+    assert_eq!(first_row(&get(4, &format!("queries/{child}")).ok()), json!(["secret"]));
+    get(3, &format!("queries/{child}")).fails(403, "accessDenied", ROLES[3]);
+    send(3, "POST", "jobs/j/cancel", &json!({})).fails(403, "accessDenied", ROLES[3]);
+    let history = json!({"query": "SELECT error_result FROM `region-us`.INFORMATION_SCHEMA.JOBS"});
+    for seen in [children, get(3, "jobs/j").ok(), send(3, "POST", "queries", &history).ok()] {
+        assert!(
+            seen.to_string().contains("withheld") && !seen.to_string().contains("secret"),
+            "{seen}"
+        );
+    }
+}

@@ -83,7 +83,7 @@ impl Binder<'_> {
         let (rel, columns) = self.output(changes)?;
         let schema = Schema { fields: fields.take(columns.len()).collect() };
         let layout = ChangeLayout { new_rows: Schema { fields: target.fields }, may_repeat };
-        Ok((Bound { rel, columns, schema }, layout))
+        Ok((Bound { rel, columns, schema, written_names: Vec::new() }, layout))
     }
 
     fn output(&self, Changes { rel, mut outputs }: Changes) -> Result<(Rel, Vec<Id>)> {

@@ -44,7 +44,7 @@ pub(super) fn table(step: &mut Step, statement: &Alter) -> Result<()> {
             rewritten.swap(commit, &mut table)?;
         }
         commit.reshape(&mut table, schema, &origins)?;
-        commit.set_table_options(&mut table, tables::options(&new, commit.now())?)?;
+        tables::set_options(commit, &mut table, tables::options(&new, commit.now())?)?;
         if new.table_reference != name {
             commit.rename_table(&mut table, &new.table_reference.table_id)?;
         }
@@ -113,11 +113,24 @@ impl Draft<'_> {
                 let field = &mut self.schema.fields[position];
                 *field = changed_column(step, field.clone(), name, change)?;
             }
-            AlterAction::AddKey { .. }
-            | AlterAction::DropPrimaryKey { .. }
-            | AlterAction::DropConstraint { .. } => {
-                return Err(unsupported(at, "A PRIMARY KEY or FOREIGN KEY constraint"));
+            AlterAction::AddKey { key, if_not_exists } => {
+                let exists = key.name.as_ref().and_then(|name| self.foreign_key(name)).is_some();
+                if !(*if_not_exists && exists) {
+                    layout::add_key(step, &mut self.table.table_constraints, key)?;
+                }
             }
+            AlterAction::DropPrimaryKey { if_exists } => {
+                if self.table.table_constraints.primary_key.take().is_none() && !if_exists {
+                    return Err(error_at(at, "The table has no primary key"));
+                }
+            }
+            AlterAction::DropConstraint { name, if_exists } => match self.foreign_key(name) {
+                Some(index) => drop(self.table.table_constraints.foreign_keys.remove(index)),
+                None if *if_exists => {}
+                None => {
+                    return Err(error_at(at, format_args!("Constraint not found: {}", name.value)));
+                }
+            },
         }
         Ok(())
     }
@@ -150,6 +163,11 @@ impl Draft<'_> {
         }
     }
 
+    fn foreign_key(&self, name: &Ident) -> Option<usize> {
+        let keys = &self.table.table_constraints.foreign_keys;
+        keys.iter().position(|key| key.name.as_ref().is_some_and(|it| name.is(it)))
+    }
+
     fn refuse_taken(&self, name: &Ident) -> Result<()> {
         match self.schema.position(&name.value) {
             Some(_) => {
@@ -161,10 +179,12 @@ impl Draft<'_> {
 
     fn refuse_key(&self, name: &Ident, verb: &str) -> Result<()> {
         let clustering = self.old.options.arrangement.clustering.iter().map(String::as_str);
-        let mut keys = clustering.chain(self.old.partitioning().and_then(|it| it.field()));
+        let mut keys = clustering
+            .chain(self.old.partitioning().and_then(|it| it.field()))
+            .chain(self.table.table_constraints.column_lists().flatten());
         if keys.any(|key| names::fold(key) == names::fold(&name.value)) {
             let message =
-                format!("Cannot {verb} the partitioning or clustering column {}", name.value);
+                format!("Cannot {verb} the partitioning, clustering or key column {}", name.value);
             return Err(error_at(name.at, message));
         }
         Ok(())

@@ -1,7 +1,11 @@
 //! CREATE TABLE and CREATE VIEW.
 
+use std::iter::zip;
+
 use loadbay_api::{ExternalConfig, Progress, Role, Table, ViewDefinition};
+use loadbay_schema::text::Value;
 use loadbay_schema::{Error, Field, Result, Schema, TableFile, Type};
+use loadbay_sql::Answer;
 use loadbay_store::{Catalog, Commit, Dataset};
 use loadbay_syntax::ast::{CreateTable, CreateView, IfExists, Path, Query, TableOrigin};
 use loadbay_syntax::{error_at, unsupported};
@@ -10,7 +14,7 @@ use super::{Operation, find_table, layout, settings, skip};
 use crate::copy::Copies;
 use crate::partitions::Placement;
 use crate::statements::Step;
-use crate::{options, rows, tables};
+use crate::{constraints, options, rows, tables};
 
 pub(super) fn table(step: &mut Step, statement: &CreateTable) -> Result<()> {
     let CreateTable { name, if_exists, temporary, layout, .. } = statement;
@@ -58,11 +62,8 @@ fn as_select(
     query: &Query,
 ) -> Result<()> {
     let answer = match &new.table.schema {
-        Some(schema) => {
-            let _ = schema;
-            return Err(unsupported(statement.name.at, "A list of columns with AS SELECT"));
-        }
-        None => step.query(query)?,
+        Some(schema) => step.query_as(query, &schema.fields)?,
+        None => step.query(query).and_then(|it| check_names(it, "CREATE TABLE", query))?,
     };
     let schema = new.table.schema.get_or_insert_with(|| answer.schema.clone()).clone();
     new.table = layout::apply(step, new.table, &statement.layout)?;
@@ -74,9 +75,22 @@ fn as_select(
     new.check(step)?;
     let placement = new.placement(step)?;
     step.wait_for_turn()?;
-    let files = rows::write(&step.run.work, &schema, step.rows(answer))?;
+    let fitted = step.rows(answer).map(|batch| constraints::enforce(&schema, batch?.columns()));
+    let files = rows::write(&step.run.work, &schema, fitted)?;
     let files = step.run.place(&placement, &schema, files, &Progress::default())?;
     new.commit(step, |commit, table| commit.append(table, &schema, &files))
+}
+
+/// A result makes up the names that its query leaves out or repeats, but a table may not.
+fn check_names(answer: Answer, statement: &str, query: &Query) -> Result<Answer> {
+    let mut columns = zip(1.., zip(&answer.written_names, &answer.schema.fields));
+    let problem = match columns.find(|(_, (written, field))| written.as_ref() != Some(&field.name))
+    {
+        Some((_, (Some(name), _))) => format!("has columns with duplicate name {name}"),
+        Some((nth, _)) => format!("columns must be named, but column {nth} has no name"),
+        None => return Ok(answer),
+    };
+    Err(error_at(query.at, format_args!("{statement} {problem}")))
 }
 
 type Source = (loadbay_store::Table, Vec<TableFile>);
@@ -95,7 +109,11 @@ pub(super) fn view(step: &mut Step, statement: &CreateView) -> Result<()> {
         return skip(step);
     };
     // Errors get their places in the statement here. The view's own check is the stricter one.
-
+    let answer =
+        step.bind(|engine, context, catalog| engine.query(&statement.query, context, catalog))?;
+    if statement.columns.is_empty() {
+        check_names(answer, "CREATE VIEW", &statement.query)?;
+    }
     let columns = statement.columns.iter().map(|(name, settings)| {
         let field = Field::new(&name.value, Type::String);
         settings::apply(step, field, settings, &[("", &[options::DESCRIPTION])])
@@ -143,11 +161,14 @@ impl NewTable {
             TableOrigin::Like(path) => (path, None),
             TableOrigin::Copy { source, as_of, .. } => (source, as_of.as_deref()),
         };
-        if let Some(time) = as_of {
-            return Err(unsupported(time.at, "FOR SYSTEM_TIME AS OF"));
-        }
-        let name = step.table_name(path)?;
-        let (source, files) = step.bind(|_, _, relations| relations.read(&name, None))?;
+        let as_of = as_of.map(|time| {
+            match step.evaluate(time, Some(&Type::Timestamp.into()))?.as_value() {
+                Some(Value::Int(micros)) => Ok(micros),
+                _ => Err(error_at(time.at, "FOR SYSTEM_TIME AS OF must not be NULL")),
+            }
+        });
+        let (name, as_of) = (step.table_name(path)?, as_of.transpose()?);
+        let (source, files) = step.bind(|_, _, relations| relations.read(&name, as_of))?;
         let described = step.run.work.read(|catalog| tables::describe(catalog, source.clone()))?;
         self.table = Table {
             table_reference: self.table.table_reference.clone(),

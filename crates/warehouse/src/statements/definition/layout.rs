@@ -1,9 +1,11 @@
 //! What CREATE TABLE and LOAD DATA say about their table.
 
-use loadbay_api::{HiveMode, HiveOptions, Table};
+use loadbay_api::{
+    ColumnReference, ForeignKey, HiveMode, HiveOptions, PrimaryKey, Table, TableConstraints,
+};
 use loadbay_schema::text::Value;
 use loadbay_schema::{Error, Partitioning, Period, Result, Schema, Type};
-use loadbay_syntax::ast::{Expr, ExprKind, Setting, TableLayout};
+use loadbay_syntax::ast::{Expr, ExprKind, Key, Setting, TableLayout};
 use loadbay_syntax::{error_at, unsupported};
 
 use super::{columns, settings};
@@ -22,9 +24,6 @@ pub(in crate::statements) fn schema(
     step: &mut Step,
     layout: &TableLayout,
 ) -> Result<Option<Schema>> {
-    if let Some(key) = layout.keys.first() {
-        return Err(unsupported(key.at, "A PRIMARY KEY or FOREIGN KEY constraint"));
-    }
     let fields = layout.columns.iter().map(|column| columns::column(step, column));
     let schema = Schema { fields: fields.collect::<Result<_>>()? };
     Ok((!schema.fields.is_empty()).then_some(schema))
@@ -46,6 +45,9 @@ pub(in crate::statements) fn apply(
     let Table { time_partitioning, range_partitioning, clustering, .. } =
         Table::arranged(arrangement);
     table = Table { time_partitioning, range_partitioning, clustering, ..table };
+    for key in &layout.keys {
+        add_key(step, &mut table.table_constraints, key)?;
+    }
     let groups = options::of_table(&table);
     with_options(step, table, &layout.options, groups)
 }
@@ -63,6 +65,35 @@ pub(super) fn with_options(
         return Err(error_at(settings[0].name.at, message));
     }
     Ok(table)
+}
+
+pub(super) fn add_key(step: &Step, keys: &mut TableConstraints, key: &Key) -> Result<()> {
+    let columns = key.columns.iter().map(|column| column.value.clone());
+    let Some((table, referenced)) = &key.references else {
+        return match (
+            &key.name,
+            keys.primary_key.replace(PrimaryKey { columns: columns.collect() }),
+        ) {
+            (Some(name), _) => Err(unsupported(name.at, "A name for a primary key")),
+            (_, Some(_)) => Err(error_at(key.at, "A table can have only one primary key")),
+            _ => Ok(()),
+        };
+    };
+    if referenced.len() != columns.len() {
+        return Err(error_at(key.at, "A foreign key must refer to as many columns as it has"));
+    }
+    let references = columns.zip(referenced).map(|(referencing_column, other)| ColumnReference {
+        referencing_column,
+        referenced_column: other.value.clone(),
+    });
+    let is_free = |name: &String| keys.foreign_keys.iter().all(|it| it.name.as_ref() != Some(name));
+    let numbered = || (1..).map(|number| format!("fk${number}")).find(is_free);
+    keys.foreign_keys.push(ForeignKey {
+        name: key.name.as_ref().map(|name| name.value.clone()).or_else(numbered),
+        referenced_table: step.table_name(table)?,
+        column_references: references.collect(),
+    });
+    Ok(())
 }
 
 /// Where `schema` is known, the column must have a type that the expression takes.
@@ -99,7 +130,7 @@ fn partitioning(step: &mut Step, expr: &Expr, schema: Option<&Schema>) -> Result
             let (_, bounds) =
                 call(bounds).filter(|it| it.0 == "GENERATE_ARRAY").ok_or_else(refusal)?;
             let bounds = bounds.iter().map(|bound| {
-                match step.constant(bound, Some(&Type::Int64.into()))?.as_value() {
+                match step.evaluate(bound, Some(&Type::Int64.into()))?.as_value() {
                     Some(Value::Int(number)) => Ok(number),
                     _ => Err(refusal()),
                 }

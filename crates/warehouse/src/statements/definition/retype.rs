@@ -2,11 +2,16 @@
 
 use std::iter::zip;
 
-use crate::statements::literals::Ty;
-use loadbay_schema::{Field, Mode, Partition, Result, Schema, StoredFile, TableFile, Type};
+use loadbay_api::Progress;
+use loadbay_schema::{
+    Arrangement, DatasetRef, Field, Mode, Partition, Result, Schema, StoredFile, TableFile, Type,
+};
+use loadbay_sql::{Catalog, Relation, TableData, Ty};
 use loadbay_store::{Commit, Table};
 
 use super::alter::changed_meanwhile;
+use crate::partitions::Placement;
+use crate::rows;
 use crate::statements::Step;
 
 /// The column `old` with the type of `wanted`, if that holds all of its values.
@@ -78,8 +83,23 @@ impl Rewritten {
         rewritten.write(step, table).map(|()| Some(rewritten))
     }
 
-    fn write(&mut self, _: &mut Step, _: &Table) -> Result<()> {
-        Err(loadbay_schema::Error::unsupported("Converting a column's values"))
+    fn write(&mut self, step: &mut Step, table: &Table) -> Result<()> {
+        let query = loadbay_syntax::parse_query("SELECT * FROM d.t")?;
+        let clustering = table.options.arrangement.clustering.clone();
+        let order =
+            Placement::new(Arrangement { clustering, ..Default::default() }, None, 0, true)?;
+        step.charge(step.run.work.read(|catalog| catalog.table_size(table))?.logical_bytes)?;
+        step.wait_for_turn()?;
+        for files in self.originals.chunk_by(|a, b| a.partition == b.partition) {
+            let answer = step.bind(|engine, context, _| {
+                engine.query_as(&query, &self.schema.fields, context, &OnlyTable { table, files })
+            })?;
+            let written = rows::write(&step.run.work, &self.schema, step.rows(answer))?;
+            let written = step.run.place(&order, &self.schema, written, &Progress::default())?;
+            self.partitions.extend(written.iter().filter_map(|_| files[0].partition));
+            self.files.extend(written);
+        }
+        Ok(())
     }
 
     pub(super) fn swap(self, commit: &Commit, table: &mut Table) -> Result<()> {
@@ -91,5 +111,24 @@ impl Rewritten {
         commit.truncate(table)?;
         commit.set_schema(table, self.schema.clone())?;
         commit.append_to_partitions(table, &self.schema, &self.files, self.partitions)
+    }
+}
+
+/// A catalog in which every name means some files of one table.
+struct OnlyTable<'a> {
+    table: &'a Table,
+    files: &'a [TableFile],
+}
+
+impl Catalog for OnlyTable<'_> {
+    fn relation(&self, _: &[&str], _: Option<&DatasetRef>, _: Option<i64>) -> Result<Relation> {
+        let files = self.files.iter().map(|it| TableFile { partition: None, ..it.clone() });
+        let data = TableData {
+            schema: self.table.schema.clone(),
+            files: files.collect(),
+            source: None,
+            arrangement: Arrangement::default(),
+        };
+        Ok(Relation::Table(self.table.reference.clone(), data))
     }
 }

@@ -2,6 +2,7 @@
 
 use loadbay_api::{Argument, ArgumentMode, Routine, RoutineRef, SqlType};
 use loadbay_schema::{Error, Result, names};
+use loadbay_sql::QueryContext;
 use loadbay_syntax::ast::{
     CreateFunction, CreateProcedure, DropObject, IfExists, ObjectKind, ParameterMode, Path,
     RoutineParameter, TypeName,
@@ -32,12 +33,15 @@ pub(super) fn create_function(step: &mut Step, statement: &CreateFunction) -> Re
     if !statement.temporary {
         step.enter(&routine.routine_reference.dataset())?;
     }
-    let mut function = routines::function(&routine)?;
-    // With white space in front, an error in the body has its place in the statement.
-    let at = statement.body.expr.at;
-    let indent = "\n".repeat(at.line as usize - 1) + &" ".repeat(at.column as usize - 1);
-    function.body.insert_str(0, &indent);
+    let function = routines::function(&routine)?;
     // A body sees no variable or parameter of the job that defines it.
+    let context = QueryContext::default();
+    step.bind(|engine, _, catalog| engine.check_function(&function, &context, catalog)).map_err(
+        |error| match error.message.strip_suffix(" at [1:1]") {
+            Some(message) => error_at(statement.body.expr.at, message),
+            None => error,
+        },
+    )?;
     if !statement.temporary {
         return create(step, routine, statement.if_exists);
     }
@@ -135,5 +139,5 @@ fn arguments(parameters: &[RoutineParameter], of_procedure: bool) -> Result<Vec<
 }
 
 fn sql_type(written: &TypeName) -> Result<SqlType> {
-    crate::statements::literals::resolve_type(written).map(|ty| routines::describe_type(&ty))
+    loadbay_sql::resolve_type(written).map(|ty| routines::describe_type(&ty))
 }

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::iter::zip;
 
-use crate::statements::literals::{Constant, Member, Ty};
 use loadbay_schema::text::Value as Scalar;
 use loadbay_schema::{Result, Schema, Type};
+use loadbay_sql::{Constant, Member, Ty};
 use loadbay_syntax::ast::{Ident, Setting};
 use loadbay_syntax::{error_at, unsupported};
 use serde::Serialize;
@@ -66,7 +66,7 @@ pub(in crate::statements) fn evaluate_matching<'a>(
         if !seen.insert(option) {
             return Err(error_at(name.at, format_args!("The option {option} is given twice")));
         }
-        let constant = step.constant(value, sql_type(kind).as_ref())?;
+        let constant = step.evaluate(value, sql_type(kind).as_ref())?;
         let given = if constant.is_null() { None } else { Some(read(setting, kind, &constant)?) };
         if !member.is_empty() {
             members.push((setting, format!("{parent}{member}"), given));
