@@ -89,3 +89,57 @@ fn a_bad_query_is_pointed_at_and_prints_nothing() {
     sandbox.misused("query").says("No query was given");
     sandbox.misused("query --use_legacy_sql=true 'SELECT 1'").says("Legacy SQL is not supported");
 }
+
+#[test]
+fn each_statement_says_what_it_did_and_programs_get_the_last_rows() {
+    let sandbox = Sandbox::with_staff();
+    sandbox.ok("query 'CREATE TABLE hr.t (n INT64)'").says("Created table hr.t");
+    sandbox.ok("query 'CREATE TABLE IF NOT EXISTS hr.t (n INT64)'").says("hr.t exists already");
+    let script =
+        "'INSERT hr.t VALUES (1), (2); SELECT 71 AS a; DELETE hr.t WHERE n = 1; SELECT 72 AS b'";
+    let run = sandbox.ok(&format!("query {script}")).prints("71").prints("72");
+    assert_eq!(run.stderr, "Inserted 2 rows\nDeleted 1 row\n");
+    assert_eq!(sandbox.json(&format!("query {script}")), json!([{"b": "72"}]));
+    let run = sandbox.fails("query 'DROP TABLE hr.t;\nSELECT absent'").says("Dropped table hr.t");
+    run.says("2 | SELECT absent");
+}
+
+#[test]
+fn load_data_shows_its_bad_rows() {
+    let sandbox = Sandbox::with_staff();
+    sandbox.write("n.csv", "1\nx\n");
+    sandbox.ok("storage mb gs://box");
+    sandbox.ok("storage cp n.csv gs://box/n.csv");
+    let load = |bad: u8| {
+        let files = format!(r#"format="CSV", uris=["gs://box/n.csv"], max_bad_records={bad}"#);
+        format!("query 'LOAD DATA INTO hr.n (n INT64) FROM FILES ({files})'")
+    };
+    sandbox.fails(&load(0)).says("gs://box/n.csv:2");
+    sandbox.ok(&load(1)).says("skipped 1 bad row").says("Loaded 1 row into hr.n");
+}
+
+#[test]
+fn parameters_are_written_as_for_bq() {
+    let sandbox = Sandbox::new();
+    let named = r#"--parameter=s::a:b --parameter=n:INTEGER:NULL
+        --parameter='a:ARRAY<NUMERIC>:[12345678901234567890.123456789]'
+        --parameter='p:STRUCT<x INT64, y STRING>:{"y": "z"}'"#;
+    let sql = "'SELECT @s s, @n n, @a a, @p p'";
+    assert_eq!(
+        sandbox.json(&format!("query {} {sql}", named.replace('\n', ""))),
+        json!([{
+            "s": "a:b", "n": null, "a": ["12345678901234567890.123456789"], "p": {"x": null, "y": "z"},
+        }])
+    );
+    sandbox.write(
+        "p.json",
+        r#"[{"parameterType": {"type": "BOOL"}, "parameterValue": {"value": "true"}}]"#,
+    );
+    let positional = "--parameter=p.json --parameter=':RANGE<DATE>:[2024-01-01, UNBOUNDED)'";
+    assert_eq!(
+        sandbox.json(&format!("query {positional} 'SELECT ? a, ? b'")),
+        json!([{"a": "true", "b": "[2024-01-01, UNBOUNDED)"}])
+    );
+    sandbox.misused("query --parameter=n:7 'SELECT @n'").says("NAME:TYPE:VALUE");
+    sandbox.fails("query --parameter=n:INT64:x 'SELECT @n'").says("Bad int64 value: x");
+}

@@ -10,14 +10,16 @@ use datafusion::parquet::arrow::arrow_writer::ArrowWriterOptions;
 use datafusion::parquet::basic::Compression;
 use datafusion::parquet::file::properties::{EnabledStatistics, WriterProperties, WriterVersion};
 use datafusion::scalar::ScalarValue;
-use loadbay_schema::text::{Value, cast_from_string, value_at, write_value};
+use loadbay_schema::text::{Value, cast_from_string, value_at};
 use loadbay_schema::{
     Bound, ColumnStatistics, DatasetRef, Error, Field, Mode, Result, Schema, StoredFile, TableFile,
     TableRef, Type,
 };
-use loadbay_sql::{Answer, Catalog, Constant, Engine, QueryContext, Relation, TableData};
+use loadbay_sql::{Answer, Catalog, Engine, QueryContext, Relation, TableData};
 use loadbay_syntax::parse_query;
 use tempfile::TempDir;
+
+use crate::records;
 
 /// 2024-03-10 06:30:00.5 UTC.
 const NOW: i64 = 1_710_052_200_500_000;
@@ -89,34 +91,8 @@ impl Fixture {
     }
 }
 
-/// Each row as its values joined by ` | `.
 pub(crate) fn lines(answer: Answer) -> Result<Vec<String>> {
-    let schema = answer.schema.clone();
-    let mut lines = Vec::new();
-    for batch in answer {
-        let batch = batch?;
-        assert_eq!(batch.schema(), schema.arrow());
-        for row in 0..batch.num_rows() {
-            let columns = batch.columns().iter().zip(&schema.fields);
-            let cells = columns.map(|(column, it)| cell(&Constant::from_stored(column, row, it)));
-            lines.push(cells.collect::<Vec<_>>().join(" | "));
-        }
-    }
-    Ok(lines)
-}
-
-fn cell(constant: &Constant) -> String {
-    let joined = |parts: Vec<Constant>| parts.iter().map(cell).collect::<Vec<_>>().join(", ");
-    match (constant.elements(), constant.members(), constant.as_value()) {
-        (Some(elements), ..) => format!("[{}]", joined(elements)),
-        (_, Some(members), _) => format!("({})", joined(members)),
-        (.., Some(value)) => {
-            let mut text = String::new();
-            write_value(&value, constant.ty.scalar().unwrap_or(Type::Range), &mut text);
-            if text.is_empty() { "(empty)".to_owned() } else { text }
-        }
-        _ => "NULL".to_owned(),
-    }
+    records::lines(&answer.schema.clone(), answer)
 }
 
 fn field(text: &str) -> Field {

@@ -2,5 +2,6 @@ mod docs;
 mod fixture;
 mod limits;
 mod model;
+mod records;
 mod scans;
 mod slt;

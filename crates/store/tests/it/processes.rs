@@ -6,6 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::{env, thread};
 
+use loadbay_schema::DatasetRef;
 use loadbay_store::{Job, JobState, Store};
 
 use crate::fixture::*;
@@ -67,6 +68,17 @@ fn work_is_left_alone_while_its_process_lives_and_recovered_once_it_is_killed() 
             .unwrap();
         let unfinished = store.start_writing(job("unfinished")).unwrap();
         write_file(&unfinished, "orphan");
+        let name = DatasetRef::new("p", "scratch");
+        let _scratch = store.start_scratch(&name, "US").unwrap();
+        let (columns, file) = (schema("a"), write_file(&committed, "temporary"));
+        committed
+            .commit(|commit| {
+                let dataset = commit.dataset(&name)?;
+                let mut table =
+                    commit.create_table(&dataset, "t", &columns, &Default::default())?;
+                commit.append(&mut table, &columns, &[file])
+            })
+            .unwrap();
         io::Write::write_all(&mut io::stderr(), b"ready\n").unwrap();
         return wait_for_end_of_input();
     }
@@ -78,7 +90,7 @@ fn work_is_left_alone_while_its_process_lives_and_recovered_once_it_is_killed() 
     let store = fixture.open();
     let find = |name| store.find_job("p", name).unwrap().unwrap();
     assert_eq!(find("unfinished").state, JobState::Running);
-    assert_eq!(fixture.count("tables"), 2);
+    assert_eq!(fixture.count("tables"), 3);
 
     child.kill().unwrap();
     child.wait().unwrap();
@@ -86,4 +98,5 @@ fn work_is_left_alone_while_its_process_lives_and_recovered_once_it_is_killed() 
     assert_eq!(find("committed"), Job { state: JobState::Done, record: "done".into() });
     assert_eq!(store.read(|catalog| contents(catalog, "t")).unwrap(), ["kept"]);
     assert_eq!((fixture.count("tables"), fixture.count("locks")), (1, 1));
+    assert_eq!(store.read(|catalog| catalog.datasets("p")).unwrap().len(), 1);
 }

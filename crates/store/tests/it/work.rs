@@ -81,3 +81,24 @@ fn jobs_are_listed_newest_first_and_their_names_are_single_use() {
     assert_eq!(store.jobs("another", JobFilter::default(), 10).unwrap(), []);
     assert_eq!(store.start_writing(job("z")).err().unwrap().message, "Already Exists: Job p:z");
 }
+
+#[test]
+fn work_that_reads_the_past_keeps_the_files_of_then() {
+    let fixture = Fixture::new();
+    let store = fixture.open();
+    append(&store, "t", "old");
+    fixture.advance(1);
+    replace(&store, "t", "new");
+    fixture.advance(WEEK - 1);
+    let work = store.start_reading(None).unwrap();
+    let as_of = |time| work.read_as_of(time, |catalog| contents(catalog, "t")).unwrap();
+    assert_eq!(as_of(START - 1), None);
+    assert_eq!(as_of(START).unwrap(), ["old"]);
+    assert_eq!(as_of(START + 1).unwrap(), ["new"]);
+
+    fixture.advance(HOUR);
+    fixture.open();
+    assert_eq!(fixture.count("tables"), 2);
+    drop(work);
+    assert_eq!(fixture.count("tables"), 1);
+}

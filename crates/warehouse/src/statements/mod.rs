@@ -20,33 +20,25 @@ mod step;
 mod wildcard;
 
 use loadbay_api::QueryStatistics;
-use loadbay_schema::Result;
+use loadbay_schema::{Error, Result};
 use loadbay_syntax::ast::{
     Definition, DmlKind, ObjectKind, Statement, StatementKind, TransactionControl,
 };
-use loadbay_syntax::unsupported;
 
 use self::dml::transaction;
 pub(crate) use self::session::Session;
 pub(crate) use self::step::Step;
 
 pub(crate) fn execute(step: &mut Step, statement: &Statement) -> Result<()> {
-    let refuse = || Err(unsupported(statement.at, statement_type(statement).replace('_', " ")));
     transaction::admit(step, statement)?;
     match &statement.kind {
         StatementKind::Query(query) => select::execute(step, query),
-
         StatementKind::Dml(statement) => dml::execute(step, statement),
-
         StatementKind::Transaction(control) => transaction::control(step, *control, statement.at),
-
         StatementKind::Definition(definition) => definition::execute(step, definition),
-
         StatementKind::LoadData(load) => load_data::execute(step, load),
-
         StatementKind::ExportData(export) => export_data::execute(step, export, statement.at),
-
-        StatementKind::Script(_) => refuse(),
+        StatementKind::Script(_) => Err(Error::internal("control flow is no job of its own")),
     }
 }
 

@@ -5,6 +5,9 @@ mod failures;
 mod fixture;
 mod history;
 mod partitions;
+#[path = "../../../sql/tests/it/records.rs"]
+mod records;
 mod resources;
+mod scripts;
 mod slt;
 mod sources;

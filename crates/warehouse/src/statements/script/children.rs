@@ -103,12 +103,14 @@ impl<'w> Script<'_, 'w> {
     fn count(&mut self, child: &Job) {
         let statistics = &mut self.run.job.statistics;
         *statistics.num_child_jobs.get_or_insert(0) += 1;
+        // A statement that fails costs nothing.
+        let cost = u64::from(child.status.error_result.is_none());
         let Some((total, child)) = statistics.query.as_mut().zip(child.statistics.query.as_ref())
         else {
             return;
         };
-        total.total_bytes_processed += child.total_bytes_processed;
-        total.total_bytes_billed += child.total_bytes_billed;
+        total.total_bytes_processed += cost * child.total_bytes_processed;
+        total.total_bytes_billed += cost * child.total_bytes_billed;
         for table in &child.referenced_tables {
             if !total.referenced_tables.contains(table) {
                 total.referenced_tables.push(table.clone());
