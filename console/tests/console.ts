@@ -99,15 +99,15 @@ export class Console {
     await this.sees(/Loaded [\d,]+ rows?/);
   }
 
-  /** Stores an object as another client would, behind the console's back. */
+  /** Calls the API as another client would, behind the console's back. */
+  async post(path: string, body: string) {
+    const response = await fetch(this.origin + path, { method: "POST", body });
+    const answer = await response.text();
+    assert(response.ok || response.status === 409, answer);
+  }
+
   async putObject(bucket: string, name: string, content: string) {
-    const post = (path: string, body: string) =>
-      fetch(this.origin + path, { method: "POST", body });
-    await post("/storage/v1/b?project=local", JSON.stringify({ name: bucket }));
-    const stored = await post(
-      `/upload/storage/v1/b/${bucket}/o?name=${encodeURIComponent(name)}`,
-      content,
-    );
-    assert.equal(stored.status, 200);
+    await this.post("/storage/v1/b?project=local", JSON.stringify({ name: bucket }));
+    await this.post(`/upload/storage/v1/b/${bucket}/o?name=${encodeURIComponent(name)}`, content);
   }
 }

@@ -30,6 +30,7 @@ scenario("a broken upload is repaired from its notice", async (ui) => {
 });
 
 scenario("the form is copied as commands, with what was detected spelled out", async (ui) => {
+  await ui.query("CREATE SCHEMA d");
   await ui.putObject("box", "it's.csv", "day;n\n2024-01-31;1\n2024-02-01;2\n");
   for (const name of ["Cloud Storage", "box"]) await ui.click(name, "link");
   await ui.click("Load into a table");
@@ -44,7 +45,12 @@ scenario("the form is copied as commands, with what was detected spelled out", a
       "--time_partitioning_type=MONTH --time_partitioning_field=day local:d.t 'gs://box/it'\\''s.csv' day:DATE,n:NUMERIC",
   );
   await ui.click("LOAD DATA", "tab");
-  await ui.sees("PARTITION BY DATE_TRUNC(day, MONTH)");
+  await ui.click("Open in the editor");
+  await ui.click("Run");
+  await ui.sees("It affected 2 rows");
+  await ui.click("t", "link");
+  await ui.click("Details", "tab");
+  await ui.sees("MONTH of day");
 });
 
 scenario("an empty table is created, and its dataset deleted", async (ui) => {

@@ -10,10 +10,14 @@ scenario("the editor completes names, marks errors, and survives a reload", asyn
   }
   await complete("SELECT * FROM sta", "hr.staff");
   await complete(" WHERE dep", "department");
-  await ui.editor.pressSequentially(" = wrong");
+  await complete(" = initc", "INITCAP");
+  await ui.editor.pressSequentially("(wrong)");
   assert.equal(await ui.page.locator(".cm-lintRange-error").innerText(), "wrong");
   await ui.page.reload();
-  assert.equal(await ui.editor.innerText(), "SELECT * FROM hr.staff WHERE department = wrong");
+  assert.equal(
+    await ui.editor.innerText(),
+    "SELECT * FROM hr.staff WHERE department = INITCAP(wrong)",
+  );
 });
 
 scenario("the grid reaches the last of many rows and columns by keyboard", async (ui) => {
@@ -26,4 +30,28 @@ scenario("the grid reaches the last of many rows and columns by keyboard", async
   await ui.page.keyboard.press("End");
   await ui.page.getByRole("gridcell", { name: "299939", selected: true }).waitFor();
   assert((await ui.page.getByRole("gridcell").count()) < 500);
+});
+
+scenario("a script shows each statement's outcome, and its view appears by itself", async (ui) => {
+  await ui.query(`CREATE SCHEMA d;
+    CREATE TABLE d.t AS SELECT n FROM UNNEST([1, 2, 3]) AS n;
+    DELETE FROM d.t WHERE n > 1;
+    CREATE VIEW d.v AS SELECT [n, 7] AS list FROM d.t;
+    SELECT * FROM d.v`);
+  assert.deepEqual(await ui.rows(), [['["1","7"]']]);
+  await ui.field("Statement").selectOption({ index: 2 });
+  await ui.sees("It affected 2 rows");
+  await ui.click("v", "link");
+  await ui.click("Details", "tab");
+  await ui.sees("SELECT [n, 7] AS list FROM d.t");
+});
+
+scenario("a running query is cancelled", async (ui) => {
+  await ui.click("New query");
+  await ui.editor.fill(`WITH t AS (SELECT n FROM UNNEST(GENERATE_ARRAY(1, 100000)) AS n)
+    SELECT COUNT(*) FROM t AS a, t AS b, t AS c WHERE MOD(a.n + b.n, 7) = c.n`);
+  await ui.click("Run");
+  await ui.sees("Running for");
+  await ui.click("Cancel");
+  await ui.sees("The query was cancelled");
 });

@@ -8,7 +8,7 @@ scenario("markup in names and cells stays text", async (ui) => {
     await ui.sees(MARKUP);
     assert.equal(await ui.page.locator("#injected, img[src=x]").count(), 0);
   }
-  const content = `${MARKUP},n\n${MARKUP},1\n${MARKUP}\n`;
+  const content = `${MARKUP} name,n\n${MARKUP},1\n${MARKUP}\n`;
   await ui.putObject("box", `${MARKUP}/${MARKUP}.csv`, content);
   for (const name of ["Cloud Storage", "box", `${MARKUP}/`]) await ui.click(name, "link");
   await showsItAsText();

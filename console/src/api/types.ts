@@ -80,6 +80,7 @@ interface SourceOptions {
   autodetect?: boolean;
   ignoreUnknownValues?: boolean;
   maxBadRecords?: number;
+  parquetOptions?: { enableListInference?: boolean };
 }
 
 export interface ExternalConfig extends SourceOptions {

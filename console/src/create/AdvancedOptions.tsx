@@ -14,7 +14,7 @@ export function AdvancedOptions() {
   const bind = draftBindings();
   const { format } = draft.value;
   const isLoad = !isExternal(draft.value);
-  if (!isLoad && !isText(format)) return null;
+  if (!isLoad && (format === "AVRO" || format === "ORC")) return null;
   return (
     <details>
       <summary>Advanced options</summary>
@@ -24,6 +24,13 @@ export function AdvancedOptions() {
         )}
         {format === "CSV" && <CsvControls bind={bind} unset="Detect" />}
         {isText(format) && <ToleranceControls bind={bind} />}
+        {format === "PARQUET" && (
+          <Checkbox
+            label="List inference"
+            hint="Lists load as REPEATED columns, not as records."
+            {...bind.listInference}
+          />
+        )}
         {format === "CSV" && isLoad && (
           <>
             <div class="columns">

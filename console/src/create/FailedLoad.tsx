@@ -5,6 +5,7 @@ import { Button } from "../ui/Button";
 import { Notice } from "../ui/states";
 import { draft, edit } from "./draft";
 import { fixesForJob } from "./fixes";
+import { inFormWords } from "./notices";
 
 /** Why the form's load failed. Each fix changes the form and loads again. */
 export function FailedLoad({ job, retry }: { job: Job; retry: () => void }) {
@@ -32,7 +33,9 @@ export function FailedLoad({ job, retry }: { job: Job; retry: () => void }) {
   return (
     <div class="banner">
       <Notice tone="error" title="The load failed, and nothing was changed" actions={actions}>
-        {first ? `Line ${first.line}: ${describeRowError(first)}` : job.status.errorResult?.message}
+        {first
+          ? `Line ${first.line}: ${describeRowError(first)}`
+          : inFormWords(job.status.errorResult?.message ?? "")}
       </Notice>
     </div>
   );

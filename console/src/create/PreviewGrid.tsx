@@ -1,11 +1,16 @@
 import type { Preview } from "../api/loadbay";
 import { Grid } from "../grid/Grid";
 import { describeRowError } from "../jobs/faults";
-import { counted } from "../lib/format";
+
 import { Empty } from "../ui/states";
 import { noticesText } from "./notices";
 
 export function PreviewGrid({ preview: { schema, rows, notices } }: { preview: Preview }) {
+  /** A line that is no JSON has no cells, and is shown as it is. */
+  function rowAt(row: number) {
+    const { cells = [], error } = rows[row] ?? {};
+    return cells.length || !error ? cells : [error.excerpt.text];
+  }
   function faultAt(row: number) {
     const error = rows[row]?.error;
     if (!error) return undefined;
@@ -18,17 +23,12 @@ export function PreviewGrid({ preview: { schema, rows, notices } }: { preview: P
   return (
     <>
       {rows.length ? (
-        <Grid
-          fields={schema.fields}
-          rowCount={rows.length}
-          rowAt={(row) => rows[row]?.cells}
-          faultAt={faultAt}
-        />
+        <Grid fields={schema.fields} rowCount={rows.length} rowAt={rowAt} faultAt={faultAt} />
       ) : (
         <Empty icon="file" title="The file has no rows" />
       )}
       <footer class="status-bar">
-        The first {counted(rows.length, "row")}. {noticesText(notices)}
+        {rows.length > 1 && `The first ${rows.length} rows.`} {noticesText(notices)}
       </footer>
     </>
   );

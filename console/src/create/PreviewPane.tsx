@@ -6,6 +6,7 @@ import { Button } from "../ui/Button";
 import { Empty, Loading, Notice } from "../ui/states";
 import { chosenFile, draft, edit, failedLoad } from "./draft";
 import { fixesForRow } from "./fixes";
+import { inFormWords } from "./notices";
 import { PreviewGrid } from "./PreviewGrid";
 
 export function PreviewPane({ preview }: { preview: Resource<Preview | null> }) {
@@ -22,7 +23,7 @@ export function PreviewPane({ preview }: { preview: Resource<Preview | null> }) 
   if (error) {
     return (
       <Empty icon="warning" title="No preview with these settings">
-        {messageOf(error)}
+        {inFormWords(messageOf(error))}
       </Empty>
     );
   }

@@ -43,6 +43,7 @@ export function shellCommand(program: "bq" | "loadbay", load: LoadConfig, fileNa
     ["replace", load.writeDisposition === "WRITE_TRUNCATE" || undefined],
     ...readingOptions(load),
     ["use_avro_logical_types", load.useAvroLogicalTypes],
+    ["parquet_enable_list_inference", load.parquetOptions?.enableListInference],
     ["time_partitioning_type", time?.type],
     ["time_partitioning_field", time?.field],
     ["range_partitioning", range && [range.field, start, end, interval].join(",")],
@@ -95,6 +96,7 @@ export function loadDataStatement(load: LoadConfig, partitionType?: string): str
     ["format", load.sourceFormat],
     ...readingOptions(load),
     ["enable_logical_types", load.useAvroLogicalTypes],
+    ["enable_list_inference", load.parquetOptions?.enableListInference],
   ];
   const options = given
     .filter(([, value]) => value !== undefined)

@@ -51,6 +51,7 @@ export const BLANK = {
   decimalSeparator: "",
   dateOrder: "",
   repair: false,
+  listInference: true,
 };
 
 export type Draft = typeof BLANK;

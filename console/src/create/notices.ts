@@ -1,22 +1,14 @@
-// The server's notices name the command line's flags. Here they name the form's controls.
+// The server's messages name the command line's flags. Here they name the form's controls.
 
-const LABELS: Record<string, string> = {
-  skip_leading_rows: "Header rows to skip",
-  decimal_separator: "Decimal separator",
-  date_order: "Date order",
-};
+export function inFormWords(message: string): string {
+  return message
+    .replace("Error while reading data, error message: ", "")
+    .replace(/with --encoding\.;?/g, "under Advanced options.")
+    .replace(/use --skip_leading_rows=(\d+)/g, "set Header rows to skip to $1")
+    .replace(/--decimal_separator=\. or \S+/g, "Decimal separator, under Advanced options,")
+    .replace(/--date_order=DMY or [^.]+/g, "Date order, under Advanced options, settles it");
+}
 
 /** For a place that shows the columns anyway. */
-export function noticesText(notices: string[] = []): string {
-  return notices
-    .filter((notice) => !notice.startsWith("Detected columns"))
-    .join(" ")
-    .replace(
-      /use --(skip_leading_rows)=(\d+)/g,
-      (_, flag, rows) => `set ${LABELS[flag]} to ${rows}`,
-    )
-    .replace(
-      /--(decimal_separator|date_order)=\S+ or --\S+ settles it(, as does --date_format)?/g,
-      (_, flag) => `${LABELS[flag]}, under Advanced options, settles it`,
-    );
-}
+export const noticesText = (notices: string[] = []) =>
+  inFormWords(notices.filter((notice) => !notice.startsWith("Detected columns")).join(" "));

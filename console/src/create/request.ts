@@ -92,6 +92,7 @@ export function readingConfig(draft: Draft): LoadConfig {
     schema: schema(draft),
     autodetect: isText(format) ? draft.autodetect : undefined,
     useAvroLogicalTypes: format === "AVRO" || undefined,
+    parquetOptions: format === "PARQUET" ? { enableListInference: draft.listInference } : undefined,
     ...(isText(format) && tolerance(draft)),
     ...(isCsv && csvOptions(draft)),
     loadbay: { detect: true, ...(isCsv && isLoad && mending) },
@@ -113,8 +114,13 @@ export function loadConfig(draft: Draft, columns: Field[]): LoadConfig {
 export function tableResource(draft: Draft, columns: Field[]): Table {
   const table = { tableReference: destination(draft), schema: schema(draft) };
   if (!isExternal(draft)) return { ...table, ...arrangement(draft, columns) };
-  const { sourceUris, sourceFormat, ignoreUnknownValues, maxBadRecords } = readingConfig(draft);
-  const external: ExternalConfig = { sourceUris, sourceFormat, ignoreUnknownValues, maxBadRecords };
+  const { sourceUris, sourceFormat, parquetOptions } = readingConfig(draft);
+  const external: ExternalConfig = {
+    sourceUris,
+    sourceFormat,
+    parquetOptions,
+    ...(isText(draft.format) && tolerance(draft)),
+  };
   // Beside a schema, this detects only a CSV file's dialect and header.
   external.autodetect =
     draft.format === "CSV" || (isText(draft.format) && draft.autodetect) || undefined;

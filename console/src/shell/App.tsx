@@ -1,3 +1,4 @@
+import { useEffect } from "preact/hooks";
 import { mustSignIn } from "../api/http";
 import { Explorer } from "../explorer/Explorer";
 import { useResource } from "../lib/hooks";
@@ -14,6 +15,10 @@ import { TopBar } from "./TopBar";
 
 export function App() {
   const opened = useResource(openSession, []);
+  // A link that has led to another page is gone, and the keyboard's place with it.
+  useEffect(() => {
+    if (document.activeElement === document.body) document.querySelector("main")?.focus();
+  }, [route.value]);
   if (mustSignIn.value) return <SignIn />;
   if (!session.value) return <Loaded of={opened}>{() => null}</Loaded>;
   const { section, hasExplorer, content } = pageFor(route.value);
