@@ -1,11 +1,12 @@
 //! Changes to a table's rows, as a swap of files, and how two of them keep from undoing each other.
 
 use std::collections::HashSet;
-use std::fs::{File, TryLockError};
+use std::fs::TryLockError;
 use std::path::PathBuf;
 
 use loadbay_schema::{Result, TableFile};
 use rusqlite::params;
+use same_file::Handle;
 
 use crate::catalog::{Catalog, Commit, NEVER};
 use crate::folder::{self, cannot};
@@ -115,7 +116,7 @@ impl Commit<'_> {
 /// work: [`Commit::apply`] is what keeps an update from being lost.
 pub struct Turn {
     path: PathBuf,
-    _lock: File,
+    _lock: Handle,
 }
 
 impl Store {
@@ -124,10 +125,14 @@ impl Store {
         let path = self.folder.lock_path(format_args!("table-{}", table.id));
         let file = folder::create_file(&path)?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(Turn { path, _lock: file })),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(cause)) => Err(cannot("lock", &path)(cause)),
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            Err(TryLockError::Error(cause)) => return Err(cannot("lock", &path)(cause)),
         }
+        // The last turn may have ended, and removed the file, since that was opened.
+        let lock = Handle::from_file(file).map_err(cannot("lock", &path))?;
+        let is_current = Handle::from_path(&path).is_ok_and(|named| named == lock);
+        Ok(is_current.then(|| Turn { path, _lock: lock }))
     }
 }
 

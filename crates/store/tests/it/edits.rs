@@ -1,5 +1,8 @@
 //! Which commits get in the way of an edit.
 
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::{iter, thread};
+
 use loadbay_schema::{Error, TableFile};
 use loadbay_store::{Store, TableEdit, Work};
 
@@ -74,10 +77,14 @@ fn one_at_a_time_has_the_turn() {
     let store = fixture.open();
     append(&store, "t", "old");
     let table = store.read(|catalog| catalog.table(&table("t"))).unwrap();
-    let locks = fixture.count("locks");
-    let turn = store.take_turn(&table).unwrap().unwrap();
-    assert!(fixture.open().take_turn(&table).unwrap().is_none());
-    drop(turn);
+    let (locks, is_taken) = (fixture.count("locks"), AtomicBool::new(false));
+    let take_turns = || {
+        for _turn in iter::repeat_with(|| store.take_turn(&table).unwrap()).flatten().take(300) {
+            assert!(!is_taken.swap(true, SeqCst));
+            assert!(store.take_turn(&table).unwrap().is_none());
+            is_taken.store(false, SeqCst);
+        }
+    };
+    thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(take_turns))));
     assert_eq!(fixture.count("locks"), locks);
-    assert!(store.take_turn(&table).unwrap().is_some());
 }
