@@ -69,17 +69,15 @@ impl Context<'_> {
 
     pub(crate) fn table(&self, name: &str) -> Outcome<TableRef> {
         refuse_uri(name)?;
-        let parsed = TableRef::parse_decorated(name, &self.project_id);
-        // LOAD DATA can make a table whose name has dots, which only its project can introduce.
-        let with_dots = || {
-            let [project, dataset, table] = *Vec::from_iter(name.splitn(3, '.')) else {
-                return None;
-            };
-            let dataset =
-                DatasetRef::parse(dataset, project).ok().filter(|_| table.contains('.'))?;
-            Some(dataset.table(table))
-        };
-        parsed.or_else(|error| with_dots().ok_or(error)).map_err(Failure::usage)
+        // LOAD DATA can make a table whose name has dots. They follow its project and its dataset.
+        if let Some((project, rest)) = name.split_once([':', '.'])
+            && let Some((dataset, table)) = rest.split_once('.')
+            && table.contains('.')
+            && !rest.contains(':')
+        {
+            return Ok(DatasetRef::parse(dataset, project).map_err(Failure::usage)?.table(table));
+        }
+        TableRef::parse_decorated(name, &self.project_id).map_err(Failure::usage)
     }
 
     pub(crate) fn routine(&self, name: &str) -> Outcome<RoutineRef> {

@@ -69,6 +69,21 @@ impl Engine {
         self.answer(context, catalog, |binder| binder.result(query, Some(columns)))
     }
 
+    /// The schema and the [written names](Answer::written_names) of `query`. It is not planned, so
+    /// a table that needs a filter may go without, as in a view.
+    pub fn columns(
+        &self,
+        query: &ast::Query,
+        context: &QueryContext,
+        catalog: &dyn Catalog,
+    ) -> Result<(Schema, Vec<Option<String>>)> {
+        with_stack(|| {
+            let ids = Ids::default();
+            let bound = Statement::new(&ids, context, catalog).binder().result(query, None)?;
+            Ok((bound.schema, bound.written_names))
+        })
+    }
+
     /// Plans the changes that `dml` makes to `table`, which holds `data`.
     pub fn changes(
         &self,

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use loadbay_api::{
     Caller, Job, JobConfiguration, JobReference, JobState, JobStatistics, JobStatus, Progress,
-    QueryConfig, QueryStatistics,
 };
 use loadbay_load::Source;
-use loadbay_schema::{DatasetRef, Error, Reason, Result, RowError, names};
+use loadbay_schema::{Error, Reason, Result, RowError, names};
 use loadbay_store::JobFilter;
 use uuid::Uuid;
 
@@ -55,15 +54,6 @@ impl Warehouse {
         } else {
             Err(Error::internal("a job of no kind was not refused"))
         }
-    }
-
-    /// Checks a statement as a job would that runs where `dataset` is, and states nothing else.
-    pub(crate) fn dry_run(&self, dataset: &DatasetRef, sql: &str) -> Result<QueryStatistics> {
-        let location = Some(self.store.read(|catalog| catalog.dataset(dataset))?.location);
-        let job = JobReference { location, ..JobReference::in_project(&dataset.project_id) };
-        let query = QueryConfig { query: sql.into(), ..QueryConfig::default() };
-        let dry_run = JobConfiguration { dry_run: Some(true), ..query.into() };
-        Ok(self.run_job(&job, &dry_run, None, &mut |_| {})?.statistics.query.unwrap_or_default())
     }
 
     /// Checks what all jobs have in common, and describes one that starts now.

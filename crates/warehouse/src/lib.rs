@@ -46,6 +46,5 @@ pub use loadbay_store::{ObjectQuery, Upload};
 pub use objects::{ExistingObject, NewObject};
 pub use outline::{DatasetOutline, Outline};
 pub use profile::{ColumnProfile, Profile};
-pub use results::holds_results;
 pub use rows::RowLayout;
 pub use streaming::{StreamOptions, StreamedRow};

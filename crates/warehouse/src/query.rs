@@ -1,8 +1,10 @@
 //! Query jobs, from the request to the record. A lone statement runs as the job itself, and each
 //! statement of a script as a child of it.
 
-use loadbay_api::{Job, Progress, QueryConfig, QueryOutput, QueryStatistics, Rows};
-use loadbay_schema::{Arrangement, Error, Result};
+use loadbay_api::{
+    Job, JobConfiguration, JobReference, Progress, QueryConfig, QueryOutput, QueryStatistics, Rows,
+};
+use loadbay_schema::{Arrangement, DatasetRef, Error, Result};
 use loadbay_sql::Answer;
 use loadbay_syntax::ast::{Definition, Statement, StatementKind};
 
@@ -51,6 +53,20 @@ pub(crate) fn stream<'a>(
     };
     let job = request.finish(result);
     Ok(QueryOutput { rows: kept_rows(warehouse, &job)?, job })
+}
+
+/// Lends `check` the step of a dry run, in the project and the location of `dataset`.
+pub(crate) fn rehearse<T>(
+    warehouse: &Warehouse,
+    dataset: &DatasetRef,
+    check: impl FnOnce(&mut Step) -> Result<T>,
+) -> Result<T> {
+    let location = Some(warehouse.store.read(|catalog| catalog.dataset(dataset))?.location);
+    let reference = JobReference { location, ..JobReference::in_project(&dataset.project_id) };
+    let dry_run = JobConfiguration { dry_run: Some(true), ..QueryConfig::default().into() };
+    let job = warehouse.new_job(&reference, dry_run)?;
+    let mut session = Session::new(warehouse, &job, &QueryConfig::default())?;
+    check(&mut Step::new(&mut session, &mut Run::start(warehouse, job, false)?))
 }
 
 fn kept_rows(warehouse: &Warehouse, job: &Job) -> Result<Option<Rows<'static>>> {

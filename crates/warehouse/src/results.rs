@@ -23,7 +23,7 @@ const LIFETIME_MS: i64 = 24 * 60 * 60 * 1000;
 const MAX_SMALL_BYTES: usize = 256 << 10;
 
 /// Whether `dataset` is one of those that hold results.
-pub fn holds_results(dataset: &DatasetRef) -> bool {
+pub(crate) fn holds_results(dataset: &DatasetRef) -> bool {
     dataset.dataset_id.starts_with(DATASET_PREFIX)
 }
 

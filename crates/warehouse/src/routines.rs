@@ -5,7 +5,7 @@ use loadbay_schema::{Error, Result};
 use loadbay_sql::{SqlFunction, Ty};
 use loadbay_store::{Catalog, Commit, Dataset};
 
-use crate::{Warehouse, checks, results, sql_text};
+use crate::{Warehouse, checks, query, results, sql_text, statements};
 
 const MAX_NAME_CHARS: usize = 256;
 
@@ -64,7 +64,12 @@ impl Warehouse {
             *written = describe_type(&ty(written)?);
         }
         let statement = sql_text::routine(&routine).replacen("CREATE", "CREATE OR REPLACE", 1);
-        self.dry_run(&routine.routine_reference.dataset(), &statement).map(|_| routine)
+        let [statement] = &loadbay_syntax::parse_script(&statement)?[..] else {
+            return Err(Error::invalid("The routine is not a single definition"));
+        };
+        let dataset = routine.routine_reference.dataset();
+        query::rehearse(self, &dataset, |step| statements::execute(step, statement))
+            .map(|()| routine)
     }
 }
 
@@ -142,7 +147,7 @@ pub(crate) fn function(routine: &Routine) -> Result<SqlFunction> {
 }
 
 pub(crate) fn ty(written: &SqlType) -> Result<Ty> {
-    loadbay_sql::resolve_type(&loadbay_syntax::parse_type(&sql_text::sql_type(written))?)
+    loadbay_sql::plain_type(&loadbay_syntax::parse_type(&sql_text::sql_type(written))?)
 }
 
 pub(crate) fn describe_type(ty: &Ty) -> SqlType {

@@ -3,10 +3,14 @@
 use std::iter::zip;
 
 use loadbay_api::{Table, ViewDefinition};
-use loadbay_schema::{Arrangement, Error, Field, Result, Schema, names};
+use loadbay_schema::{Arrangement, DatasetRef, Error, Field, Result, Schema, TableRef, names};
+use loadbay_sql::{Catalog, QueryContext, Relation, SqlFunction};
 use loadbay_store::View;
+use loadbay_syntax::ast::Query;
 
 use crate::Warehouse;
+use crate::query::rehearse;
+use crate::statements::Step;
 
 const MAX_QUERY_CHARS: usize = 256 << 10;
 
@@ -14,7 +18,13 @@ const MAX_QUERY_CHARS: usize = 256 << 10;
 /// comes with, the descriptions stay.
 pub(crate) fn define(warehouse: &Warehouse, table: &mut Table) -> Result<()> {
     let Some(view) = &table.view else { return Ok(()) };
-    let mut schema = columns(warehouse, table, view)?;
+    if view.query.chars().count() > MAX_QUERY_CHARS {
+        return Err(Error::invalid(format!(
+            "The view's query is too long. The maximum length is {MAX_QUERY_CHARS} characters."
+        )));
+    }
+    let (name, query) = (&table.table_reference, loadbay_syntax::parse_query(&view.query)?);
+    let (mut schema, _) = rehearse(warehouse, &name.dataset(), |step| columns(step, name, &query))?;
     let given = table.schema.take().unwrap_or_default();
     if view.use_explicit_column_names == Some(true) {
         let (named, found) = (given.fields.len(), schema.fields.len());
@@ -30,20 +40,43 @@ pub(crate) fn define(warehouse: &Warehouse, table: &mut Table) -> Result<()> {
     Ok(())
 }
 
-/// A dry run sees what any reader will: no default dataset, parameter or temporary table.
-fn columns(warehouse: &Warehouse, table: &Table, view: &ViewDefinition) -> Result<Schema> {
-    if view.query.chars().count() > MAX_QUERY_CHARS {
-        return Err(Error::invalid(format!(
-            "The view's query is too long. The maximum length is {MAX_QUERY_CHARS} characters."
-        )));
-    }
-    let name = &table.table_reference;
-    loadbay_syntax::parse_query(&view.query)?;
-    let found = warehouse.dry_run(&name.dataset(), &view.query)?;
-    if found.referenced_tables.contains(name) {
+/// Checks the query of the view `name` as any reader will see it: without a default dataset, a
+/// parameter, a variable or anything temporary. Returns its schema and the names that it writes.
+pub(crate) fn columns(
+    step: &mut Step,
+    name: &TableRef,
+    query: &Query,
+) -> Result<(Schema, Vec<Option<String>>)> {
+    let columns = step.bind(|engine, context, catalog| {
+        let context =
+            QueryContext { parameters: Vec::new(), variables: Vec::new(), ..context.clone() };
+        engine.columns(query, &context, &Within { dataset: name.dataset(), catalog })
+    })?;
+    if step.statistics().referenced_tables.contains(name) {
         return Err(Error::invalid_query(format!("View {name} would refer to itself")));
     }
-    Ok(found.schema.unwrap_or_default())
+    Ok(columns)
+}
+
+/// A catalog as a view of `dataset` sees it.
+struct Within<'a> {
+    dataset: DatasetRef,
+    catalog: &'a dyn Catalog,
+}
+
+impl Catalog for Within<'_> {
+    fn relation(
+        &self,
+        path: &[&str],
+        within: Option<&DatasetRef>,
+        as_of: Option<i64>,
+    ) -> Result<Relation> {
+        self.catalog.relation(path, within.or(Some(&self.dataset)), as_of)
+    }
+
+    fn function(&self, path: &[&str], within: Option<&DatasetRef>) -> Result<Option<SqlFunction>> {
+        self.catalog.function(path, within.or(Some(&self.dataset)))
+    }
 }
 
 fn copy_descriptions(from: &[Field], to: &mut [Field]) {

@@ -114,6 +114,18 @@ fn rm_needs_consent() {
 }
 
 #[test]
+fn a_table_with_a_dot_is_named_with_its_project() {
+    let sandbox = Sandbox::with_staff();
+    sandbox.write("f.csv", "n\n7\n");
+    sandbox.ok("storage mb gs://box");
+    sandbox.ok("storage cp f.csv gs://box");
+    let load = "LOAD DATA INTO `local.hr.f.csv` FROM FILES (format='CSV', uris=['gs://box/f.csv'])";
+    sandbox.piped(load, "query");
+    sandbox.ok("head local:hr.f.csv").prints("7");
+    sandbox.ok("rm -f local.hr.f.csv").says("Removed table hr.f.csv");
+}
+
+#[test]
 fn views_and_routines_are_made_shown_and_removed() {
     let sandbox = Sandbox::with_staff();
     sandbox

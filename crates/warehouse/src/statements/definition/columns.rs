@@ -67,8 +67,7 @@ fn of_type(step: &mut Step, name: &Ident, ty: &TypeName) -> Result<Field> {
             Ok(Field { fields, ..Field::new(&name.value, Type::Struct) })
         }
         TypeKind::Named(_) | TypeKind::Range(_) => {
-            let plain = TypeName { parameters: Vec::new(), collation: None, ..ty.clone() };
-            with_parameters(loadbay_sql::resolve_type(&plain)?.field(&name.value), ty)
+            with_parameters(loadbay_sql::resolve_type(ty)?.field(&name.value), ty)
         }
     }
 }

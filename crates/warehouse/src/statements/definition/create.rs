@@ -5,7 +5,6 @@ use std::iter::zip;
 use loadbay_api::{ExternalConfig, Progress, Role, Table, ViewDefinition};
 use loadbay_schema::text::Value;
 use loadbay_schema::{Error, Field, Result, Schema, TableFile, Type};
-use loadbay_sql::Answer;
 use loadbay_store::{Catalog, Commit, Dataset};
 use loadbay_syntax::ast::{CreateTable, CreateView, IfExists, Path, Query, TableOrigin};
 use loadbay_syntax::{error_at, unsupported};
@@ -14,7 +13,7 @@ use super::{Operation, find_table, layout, settings, skip};
 use crate::copy::Copies;
 use crate::partitions::Placement;
 use crate::statements::Step;
-use crate::{constraints, options, rows, tables};
+use crate::{constraints, options, rows, tables, views};
 
 pub(super) fn table(step: &mut Step, statement: &CreateTable) -> Result<()> {
     let CreateTable { name, if_exists, temporary, layout, .. } = statement;
@@ -63,7 +62,11 @@ fn as_select(
 ) -> Result<()> {
     let answer = match &new.table.schema {
         Some(schema) => step.query_as(query, &schema.fields)?,
-        None => step.query(query).and_then(|it| check_names(it, "CREATE TABLE", query))?,
+        None => {
+            let answer = step.query(query)?;
+            check_names(&answer.schema, &answer.written_names, "CREATE TABLE", query)?;
+            answer
+        }
     };
     let schema = new.table.schema.get_or_insert_with(|| answer.schema.clone()).clone();
     new.table = layout::apply(step, new.table, &statement.layout)?;
@@ -82,13 +85,18 @@ fn as_select(
 }
 
 /// A result makes up the names that its query leaves out or repeats, but a table may not.
-fn check_names(answer: Answer, statement: &str, query: &Query) -> Result<Answer> {
-    let mut columns = zip(1.., zip(&answer.written_names, &answer.schema.fields));
+fn check_names(
+    schema: &Schema,
+    written: &[Option<String>],
+    statement: &str,
+    query: &Query,
+) -> Result<()> {
+    let mut columns = zip(1.., zip(written, &schema.fields));
     let problem = match columns.find(|(_, (written, field))| written.as_ref() != Some(&field.name))
     {
         Some((_, (Some(name), _))) => format!("has columns with duplicate name {name}"),
         Some((nth, _)) => format!("columns must be named, but column {nth} has no name"),
-        None => return Ok(answer),
+        None => return Ok(()),
     };
     Err(error_at(query.at, format_args!("{statement} {problem}")))
 }
@@ -108,11 +116,10 @@ pub(super) fn view(step: &mut Step, statement: &CreateView) -> Result<()> {
     let Some(mut new) = NewTable::start(step, &statement.name, false, statement.if_exists)? else {
         return skip(step);
     };
-    // Errors get their places in the statement here. The view's own check is the stricter one.
-    let answer =
-        step.bind(|engine, context, catalog| engine.query(&statement.query, context, catalog))?;
+    // Checked here first, an error in the query has its place in the statement.
+    let (schema, written) = views::columns(step, &new.table.table_reference, &statement.query)?;
     if statement.columns.is_empty() {
-        check_names(answer, "CREATE VIEW", &statement.query)?;
+        check_names(&schema, &written, "CREATE VIEW", &statement.query)?;
     }
     let columns = statement.columns.iter().map(|(name, settings)| {
         let field = Field::new(&name.value, Type::String);

@@ -139,5 +139,5 @@ fn arguments(parameters: &[RoutineParameter], of_procedure: bool) -> Result<Vec<
 }
 
 fn sql_type(written: &TypeName) -> Result<SqlType> {
-    loadbay_sql::resolve_type(written).map(|ty| routines::describe_type(&ty))
+    loadbay_sql::plain_type(written).map(|ty| routines::describe_type(&ty))
 }
