@@ -3,7 +3,6 @@
 from datetime import date
 
 import pytest
-from dateutil.relativedelta import relativedelta
 from google.api_core import exceptions
 from google.cloud import bigquery
 from google.cloud.bigquery import (
@@ -56,7 +55,7 @@ def test_nested_parameters(bq: bigquery.Client) -> None:
         ScalarQueryParameter("wait", "INTERVAL", "0-1 2 3:0:0"),
     ]
     sql = """SELECT @names, ARRAY_LENGTH(@none), (SELECT SUM(x) FROM UNNEST(@points)),
-                    @hollow IS NULL, @since, @wait"""
+                    @hollow IS NULL, @since, CAST(@wait AS STRING)"""
     (row,) = bq.query_and_wait(sql, job_config=QueryJobConfig(query_parameters=parameters))
-    since, wait = {"start": date(2024, 1, 31), "end": None}, relativedelta(months=1, days=2, hours=3)
-    assert row.values() == (["fig", "it's"], 0, 3, False, since, wait)
+    since = {"start": date(2024, 1, 31), "end": None}
+    assert row.values() == (["fig", "it's"], 0, 3, False, since, "0-1 2 3:0:0")

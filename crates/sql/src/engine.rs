@@ -23,7 +23,8 @@ const STACK_BYTES: usize = 256 << 20;
 const PULSE: Duration = Duration::from_millis(100);
 
 /// Runs `work`, which recurses over a statement, on a stack that has room for that.
-pub(crate) fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+/// Calls of the engine inside it share that stack.
+pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
 }
 

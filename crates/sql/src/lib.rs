@@ -19,5 +19,5 @@ pub use bind::{ChangeLayout, plain_type, resolve_type};
 pub use catalog::{
     BatchSource, Catalog, Emit, Parameter, QueryContext, Relation, SqlFunction, TableData,
 };
-pub use engine::Engine;
+pub use engine::{Engine, with_stack};
 pub use loadbay_functions::{Constant, FUNCTIONS, Function, Member, Ty};

@@ -99,15 +99,17 @@ impl Script<'_, '_> {
         }
     }
 
-    /// `message` is the description, or else the condition as it was written.
-    pub(super) fn assert(&mut self, condition: &Expr, message: Result<&str, &str>) -> Result<()> {
+    pub(super) fn assert(
+        &mut self,
+        condition: &Expr,
+        written: &str,
+        description: Option<&str>,
+    ) -> Result<()> {
         if self.holds(condition)? || self.is_dry_run() {
             return Ok(());
         }
-        Err(Error::invalid_query(match message {
-            Ok(description) => description.to_owned(),
-            Err(condition) => format!("Assertion failed: {condition}"),
-        }))
+        let unnamed = || format!("Assertion failed: {written}");
+        Err(Error::invalid_query(description.map_or_else(unnamed, Into::into)))
     }
 
     /// NULL does not hold.

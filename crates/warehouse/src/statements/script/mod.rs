@@ -15,8 +15,8 @@ use std::mem;
 
 use loadbay_api::{EvaluationKind, Job, QueryStatistics};
 use loadbay_schema::{Error, Reason, Result};
-use loadbay_sql::{Constant, Ty};
-use loadbay_syntax::ast::{Definition, Expr, Scripting, Statement, StatementKind};
+use loadbay_sql::{Constant, Ty, with_stack};
+use loadbay_syntax::ast::{Definition, Expr, Ident, Scripting, Statement, StatementKind};
 
 use self::exception::{Exception, Place};
 pub(super) use self::system::initial_values;
@@ -26,8 +26,6 @@ use crate::jobs;
 use crate::run::Run;
 
 const MAX_DURATION_MS: i64 = 24 * 60 * 60 * 1000;
-/// The most stack that a statement needs before it starts another.
-const STACK_RESERVE: usize = 1 << 20;
 
 pub(crate) fn run<'w>(
     session: &mut Session<'w>,
@@ -92,11 +90,10 @@ impl Script<'_, '_> {
     fn statement(&mut self, statement: &Statement) -> Flow {
         let place = Place::new(statement, self.place.procedure.clone());
         let outer = mem::replace(&mut self.place, place);
-        let flow =
-            stacker::maybe_grow(STACK_RESERVE, 4 * STACK_RESERVE, || match &statement.kind {
-                StatementKind::Script(scripting) => self.scripting(scripting),
-                _ => self.plain(statement),
-            });
+        let flow = with_stack(|| match &statement.kind {
+            StatementKind::Script(scripting) => self.scripting(scripting),
+            _ => self.plain(statement),
+        });
         let flow = flow.map_err(|jump| match jump {
             Jump::Fail(error) if error.reason != Reason::Stopped => Jump::Raise(self.caught(error)),
             jump => jump,
@@ -106,7 +103,7 @@ impl Script<'_, '_> {
     }
 
     fn scripting(&mut self, statement: &Scripting) -> Flow {
-        let name = |label: &Option<loadbay_syntax::ast::Ident>| Some(label.as_ref()?.value.clone());
+        let name = |label: &Option<Ident>| Some(label.as_ref()?.value.clone());
         match statement {
             Scripting::Declare { names, ty, default } => {
                 Ok(self.declare(names, ty.as_ref(), default.as_ref())?)
@@ -116,7 +113,7 @@ impl Script<'_, '_> {
                 self.block(label.as_ref(), body, handler.as_deref())
             }
             Scripting::Assert { condition, text, description } => {
-                Ok(self.assert(condition, description.as_deref().ok_or(text.as_str()))?)
+                Ok(self.assert(condition, text.as_str(), description.as_deref())?)
             }
             Scripting::Break(label) => Err(Jump::Break(name(label))),
             Scripting::Continue(label) => Err(Jump::Continue(name(label))),
