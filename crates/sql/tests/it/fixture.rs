@@ -51,9 +51,13 @@ fn dataset() -> DatasetRef {
 
 impl Fixture {
     pub(crate) fn new() -> Self {
+        Self::with_memory(None)
+    }
+
+    pub(crate) fn with_memory(limit: Option<u64>) -> Self {
         let root = TempDir::new().unwrap();
         let (engine, folder) =
-            (Engine::new(None, &root.path().join("spill")).unwrap(), root.path().to_owned());
+            (Engine::new(limit, &root.path().join("spill")).unwrap(), root.path().to_owned());
         Self { engine, tables: HashMap::new(), folder, rows_per_group: 2, _root: root }
     }
 

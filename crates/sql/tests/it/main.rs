@@ -1,6 +1,7 @@
 mod docs;
 mod fixture;
 mod limits;
+mod memory;
 mod model;
 mod records;
 mod scans;
