@@ -37,6 +37,7 @@ static RULES: LazyLock<Vec<Arc<dyn OptimizerRule + Send + Sync>>> = LazyLock::ne
 
 pub(super) fn session(resources: &Resources, style: Style) -> SessionState {
     let mut config = SessionConfig::new()
+        .with_batch_size(if style.is_frugal { 256 } else { 8192 })
         .with_create_default_catalog_and_schema(false)
         .with_extension(Arc::clone(&resources.stop));
     let options = config.options_mut();
@@ -44,8 +45,12 @@ pub(super) fn session(resources: &Resources, style: Style) -> SessionState {
     // That includes the bound that `ORDER BY ... LIMIT` tightens as it goes.
     options.execution.parquet.pushdown_filters = true;
     options.optimizer.join_reordering = false;
-    options.optimizer.prefer_hash_join = !style.is_frugal;
-    if style.is_serial && !style.is_frugal {
+    if style.is_frugal {
+        options.optimizer.prefer_hash_join = false;
+        // DataFusion plans a join that sorts only for several partitions.
+        options.execution.target_partitions = 2;
+        options.execution.sort_spill_reservation_bytes = 1 << 20;
+    } else if style.is_serial {
         options.execution.target_partitions = 1;
     }
     // Runs of one plan would share these filters.
