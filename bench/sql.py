@@ -33,8 +33,9 @@ Engine = Callable[[], Rows]
 
 DATASET = "d"
 TOP_TEN = {
-    "dearest trips": "SELECT * FROM taxi ORDER BY fare_amount DESC LIMIT 10",
-    "longest trips": "SELECT * FROM taxi ORDER BY trip_distance DESC LIMIT 10",
+    "all months": "SELECT * FROM taxi ORDER BY fare_amount DESC LIMIT 10",
+    "January": "SELECT * FROM taxi WHERE EXTRACT(MONTH FROM pickup_datetime) = 1 "
+    "ORDER BY fare_amount DESC LIMIT 10",
 }
 EXTERNAL = "SELECT payment_type, COUNT(*), SUM(total_amount) FROM live GROUP BY 1 ORDER BY 1"
 # A NUMERIC quotient has nine decimal places, and float sums depend on their order.
