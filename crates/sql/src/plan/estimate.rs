@@ -1,6 +1,6 @@
 //! Guesses at how many rows an operator gives, from the ranges of tables' columns.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use arrow::datatypes::DataType;
 use datafusion::logical_expr::{BinaryExpr, Expr, JoinType, Operator};
@@ -21,6 +21,8 @@ const OTHER: f64 = 0.33;
 /// What a table knows of a column.
 #[derive(Debug, Clone, Copy)]
 struct Known {
+    /// The column as it is scanned.
+    origin: Option<Id>,
     rows: f64,
     /// The least and greatest value, of a type that is stored as an integer.
     range: Option<(f64, f64)>,
@@ -37,6 +39,11 @@ pub(super) struct Estimates {
     columns: HashMap<Id, Known>,
     /// The most rows that any operator has been guessed to give.
     pub(super) most: f64,
+    /// The most that any join has been guessed to hold in memory.
+    pub(super) most_held: f64,
+    /// Scanned columns by which nearly all rows are dropped. Their scans filter as they decode,
+    /// which is slower for the rows that pass.
+    pub(super) sieves: HashSet<Id>,
 }
 
 impl Estimates {
@@ -78,9 +85,13 @@ impl Estimates {
         let rows = stored.rows() as f64;
         for &(id, position) in columns {
             let range = stored.range(position).map(|(least, most)| (least as f64, most as f64));
-            self.columns.insert(id, Known { rows, range });
+            self.columns.insert(id, Known { origin: Some(id), rows, range });
         }
         rows
+    }
+
+    pub(super) fn sieve_by(&mut self, column: Id) {
+        self.sieves.extend(self.columns.get(&column).and_then(|known| known.origin));
     }
 
     fn known(&self, expr: &Expr) -> Option<Known> {
@@ -100,7 +111,7 @@ impl Estimates {
                 Expr::BinaryExpr(BinaryExpr { left: a, op: Operator::Eq, right: b })
                     if !reads(a).is_empty() && !reads(b).is_empty() =>
                 {
-                    let unknown = Known { rows: left.min(right), range: None };
+                    let unknown = Known { origin: None, rows: left.min(right), range: None };
                     let [a, b] = [a, b].map(|key| self.known(key).unwrap_or(unknown));
                     // Without a range, the smaller table is taken for the one whose key it is.
                     let rows = a.rows.min(b.rows);

@@ -15,7 +15,14 @@ use super::rel::{Op, Rel};
 struct Guessed {
     rel: Rel,
     rows: f64,
+    /// The share of its tables' rows that its filters let through.
+    share: f64,
 }
+
+/// A join whose held side has this share of its table or less drops nearly all of the other's rows.
+const SIEVE_SHARE: f64 = 0.05;
+/// A filter is worth applying first if it spares this many columns for each that it reads.
+const SPARED_COLUMNS: usize = 5;
 
 /// Inner joins, filters and the joins of EXISTS, which may all be applied in any order.
 #[derive(Default)]
@@ -114,7 +121,7 @@ impl Estimates {
 
     fn arrange_leaf(&mut self, mut rel: Rel, mut conditions: Vec<Expr>) -> Guessed {
         if matches!(rel.op, Op::Recursion { .. }) {
-            return Guessed { rel: rel.filter(conditions), rows: UNKNOWN_ROWS };
+            return Guessed { rel: rel.filter(conditions), rows: UNKNOWN_ROWS, share: 1.0 };
         }
         let filtered_input = match rel.op {
             Op::Extend(_) | Op::Unnest { .. } | Op::Sort(_) | Op::Join(JoinType::Left, _) => {
@@ -174,6 +181,12 @@ impl Estimates {
     /// DataFusion holds the left input in memory, so that is made the smaller.
     fn joined(&mut self, kind: JoinType, left: Guessed, right: Guessed, on: Vec<Expr>) -> Guessed {
         let is_swapped = right.rows < left.rows;
+        let (held, probing) = if is_swapped { (&right, &left) } else { (&left, &right) };
+        self.most_held = self.most_held.max(held.rows);
+        if held.share <= SIEVE_SHARE {
+            let keys = BTreeSet::from_iter(on.iter().flat_map(reads));
+            keys.intersection(&probing.rel.outputs()).for_each(|key| self.sieve_by(*key));
+        }
         let mut joined = self.sized(Op::Join(kind, on), vec![left, right]);
         if is_swapped && let Op::Join(kind, _) = &mut joined.rel.op {
             *kind = kind.swap();
@@ -187,7 +200,23 @@ impl Estimates {
     }
 
     fn sized(&mut self, op: Op, inputs: Vec<Guessed>) -> Guessed {
-        let (inputs, rows): (_, Vec<_>) = inputs.into_iter().map(|it| (it.rel, it.rows)).unzip();
-        Guessed { rows: self.rows(&op, &rows), rel: Rel { op, inputs } }
+        let mut share = inputs.iter().map(|input| input.share).product();
+        let (inputs, given): (Vec<_>, Vec<_>) =
+            inputs.into_iter().map(|it| (it.rel, it.rows)).unzip();
+        let rows = self.rows(&op, &given);
+        if let Op::Filter(_) = op {
+            share *= rows / given[0];
+        }
+        let sieves = match (&op, inputs.first().map(|input| &input.op)) {
+            (Op::Filter(_), Some(Op::Scan(_, columns))) => Some(BTreeSet::from_iter(op.reads()))
+                .filter(|it| it.len() * SPARED_COLUMNS < columns.len()),
+            // The scan is told the bound that the first rows so far set.
+            (Op::Limit { .. }, Some(sort @ Op::Sort(_))) => {
+                Some(sort.reads().into_iter().take(1).collect())
+            }
+            _ => None,
+        };
+        sieves.into_iter().flatten().for_each(|column| self.sieve_by(column));
+        Guessed { rel: Rel { op, inputs }, rows, share }
     }
 }

@@ -1,5 +1,6 @@
 //! From our algebra to DataFusion's.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow::datatypes::DataType;
@@ -18,21 +19,31 @@ use super::ids::Id;
 use super::rel::{Computed, Op, Rel, Source};
 use crate::error::wrap;
 use crate::run;
+use crate::scan::StoredTable;
 
 impl Planner<'_> {
-    pub(super) fn lower(&self, Rel { op, inputs }: Rel) -> Result<LogicalPlan> {
+    pub(super) fn lower(
+        &self,
+        Rel { op, inputs }: Rel,
+        sieves: &HashSet<Id>,
+    ) -> Result<LogicalPlan> {
         if let Op::Recursion { columns, distinct } = op {
             let table = self.recursion(inputs, &columns, distinct).map_err(wrap)?;
             return self.scan(table, columns.iter().map(|(id, _)| *id).zip(0..).collect());
         }
-        let inputs = inputs.into_iter().map(|input| self.lower(input).map(Arc::new));
+        let inputs = inputs.into_iter().map(|input| self.lower(input, sieves).map(Arc::new));
         let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
         let mut input = || inputs.remove(0);
         Ok(match op {
             Op::One | Op::Recursion { .. } => LogicalPlanBuilder::empty(true).build()?,
             Op::Scan(source, columns) => {
                 let table = match source {
-                    Source::Table(table) => table,
+                    Source::Table(table) => match table.downcast_ref::<StoredTable>() {
+                        Some(stored) if columns.iter().any(|(id, _)| sieves.contains(id)) => {
+                            Arc::new(stored.sieved())
+                        }
+                        _ => table,
+                    },
                     Source::Defined(definition) => self.kept(&definition).map_err(wrap)?,
                     Source::Given(like) => run::given(self.ids.schema(like.iter().copied()))?,
                 };

@@ -47,6 +47,7 @@ const MAX_COLUMNS: usize = 1_000_000;
 const MAX_EXPANSIONS: usize = 10_000;
 /// Below this many rows, more cores cost more than they save.
 const FEW_ROWS: f64 = 20_000.0;
+const MANY_ROWS: f64 = 4e6;
 
 /// The rows of a definition, and that itself, so that no other comes to have its address.
 type Kept = (Arc<Definition>, Arc<dyn TableProvider>);
@@ -99,11 +100,13 @@ impl<'a> Planner<'a> {
         let rel = joins::arrange(rel, &mut estimates);
 
         let is_serial = is_repeated || estimates.most < FEW_ROWS;
-        let style = Style { is_serial, is_repeated, is_frugal: self.is_frugal };
+        let has_large_join = estimates.most_held > MANY_ROWS;
+        let style = Style { is_serial, is_repeated, is_frugal: self.is_frugal, has_large_join };
         let session = session::session(self.resources, style);
         let outputs = columns.iter().zip(0..).map(|(id, at)| id.expr().alias(format!("{at}")));
         let physical = || {
-            let plan = lower::project(self.lower(rel)?.into(), outputs.collect())?;
+            let plan =
+                lower::project(self.lower(rel, &estimates.sieves)?.into(), outputs.collect())?;
             let plan = guard::guard(session.optimize(&plan)?)?;
             let physical = block_on(session.query_planner().create_physical_plan(&plan, &session))?;
             self.bill.borrow_mut().add(&plan)?;

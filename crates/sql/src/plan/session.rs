@@ -16,6 +16,8 @@ pub(super) struct Style {
     pub(super) is_repeated: bool,
     /// With only those operators that can spill.
     pub(super) is_frugal: bool,
+    /// Whether a join holds so many rows that each core should build a table of its own.
+    pub(super) has_large_join: bool,
 }
 
 /// The first would undo our order of joins. The others rewrite what our plans never hold.
@@ -41,9 +43,7 @@ pub(super) fn session(resources: &Resources, style: Style) -> SessionState {
         .with_create_default_catalog_and_schema(false)
         .with_extension(Arc::clone(&resources.stop));
     let options = config.options_mut();
-    // Filters run inside the scan, so that the other columns are decoded only for rows that pass.
-    // That includes the bound that `ORDER BY ... LIMIT` tightens as it goes.
-    options.execution.parquet.pushdown_filters = true;
+    options.optimizer.repartition_joins = style.has_large_join || style.is_frugal;
     options.optimizer.join_reordering = false;
     if style.is_frugal {
         options.optimizer.prefer_hash_join = false;

@@ -38,12 +38,13 @@ pub(crate) use source::SourcedTable;
 /// No column has a `$` in its name.
 const PLACE: [&str; 2] = ["$file", "$row"];
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct StoredTable {
     /// The table's columns, and then its pseudo-columns.
     schema: TableSchema,
-    files: Vec<TableFile>,
+    files: Arc<[TableFile]>,
     partitions: Option<Partitions>,
+    is_sieved: bool,
     /// Only if a scan tells the place of each row.
     file_positions: Option<HashMap<PathBuf, i64>>,
 }
@@ -59,7 +60,18 @@ impl StoredTable {
                 partitions.as_ref().map_or(&[], Partitions::pseudo_columns),
             ))
             .build();
-        Self { schema, files: data.files, partitions, file_positions: None }
+        Self {
+            schema,
+            files: data.files.into(),
+            partitions,
+            file_positions: None,
+            is_sieved: false,
+        }
+    }
+
+    /// With filters run inside the scan, which then decodes other columns only for rows that pass.
+    pub(crate) fn sieved(&self) -> Self {
+        Self { is_sieved: true, ..self.clone() }
     }
 
     /// Adds two last pseudo-columns: the position of each row's file, and its own in that file.
@@ -124,6 +136,7 @@ impl StoredTable {
         projection: Option<&[usize]>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let source = ParquetSource::new(self.schema.clone())
+            .with_pushdown_filters(self.is_sieved)
             .with_schema_provider(Arc::new(Views))
             .with_parquet_file_reader_factory(Arc::new(FolderReaders));
         let rows = files.iter().map(|file| file.file.rows as usize).sum();

@@ -24,7 +24,7 @@ const DATE: &str = "_PARTITIONDATE";
 const LEAST: &str = "$least";
 const GREATEST: &str = "$greatest";
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Partitions {
     /// The partitioning column, or the pseudo-columns.
     keys: Vec<Field>,
