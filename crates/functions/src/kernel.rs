@@ -26,6 +26,9 @@ pub fn to_datafusion(message: String) -> DataFusionError {
     DataFusionError::External(Box::new(Error::invalid_query(message)))
 }
 
+/// A kernel's failure if its result for a whole batch is too large. Fewer rows at once may do.
+pub(crate) const BATCH_TOO_LARGE: &str = "The values of a batch of rows are too large";
+
 /// One batch of arguments.
 #[derive(Clone, Copy)]
 pub(crate) struct Call<'a> {
@@ -205,7 +208,10 @@ impl ScalarUDFImpl for Kernel {
         let args = args.collect::<Result<Vec<_>>>()?;
         let Self { types, returns, safe, .. } = self;
         let values = (self.body)(Call { args: &args, types, returns, rows, safe: *safe });
-        let values = values.map_err(to_datafusion)?;
+        let values = values.map_err(|message| match message == BATCH_TOO_LARGE {
+            true => DataFusionError::ResourcesExhausted(message),
+            false => to_datafusion(message),
+        })?;
         Ok(match is_constant {
             true => ColumnarValue::Scalar(ScalarValue::try_from_array(&values, 0)?),
             false => ColumnarValue::Array(values),

@@ -1,7 +1,9 @@
 //! A query's rows, handed from the engine's threads to the caller's.
 
 use std::iter::zip;
+use std::mem;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use arrow::array::RecordBatch;
@@ -51,7 +53,7 @@ impl Answer {
     pub(crate) fn new(ids: Ids, bound: Bound, workers: Arc<Workers>) -> Result<Self> {
         let Bound { rel, columns, schema, written_names } = bound;
         let environment = Arc::clone(&workers.memory.environment);
-        let resources = Resources { environment, stop: Arc::default() };
+        let resources = Resources { environment, control: Arc::default() };
         let planner = Planner::new(&ids, &resources, false);
         let unstarted = Some(planner.plan(rel.clone(), &columns)?);
         Ok(Self {
@@ -90,6 +92,7 @@ impl Answer {
                 return Some(Err(error));
             }
             if let Some(planned) = self.unstarted.take() {
+                self.resources.control.is_started.store(true, Relaxed);
                 let (sender, batches) = mpsc::channel(1);
                 self.running =
                     Some(Running { batches, producer: handle.spawn(produce(planned, sender)) });
@@ -129,6 +132,7 @@ impl Answer {
                 ),
             ));
         };
+        mem::take(&mut self.resources.control).stop.cancel();
         with_stack(|| Planner::new(&ids, &self.resources, true).plan(rel, &columns))
     }
 
@@ -176,7 +180,7 @@ impl Iterator for Answer {
 
 impl Drop for Answer {
     fn drop(&mut self) {
-        self.resources.stop.cancel();
+        self.resources.control.stop.cancel();
         if let Some(running) = &self.running {
             running.producer.abort();
         }

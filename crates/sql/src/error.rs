@@ -36,6 +36,9 @@ pub(crate) fn from_datafusion(error: DataFusionError) -> Error {
     if let Some(ours) = causes.clone().find_map(|cause| cause.downcast_ref::<Error>()) {
         return ours.clone();
     }
+    if is_out_of_memory(&error) {
+        return Error::new(Reason::ResourcesExceeded, "Resources exceeded during query execution");
+    }
     match causes.find(|cause| is_about_a_file(*cause)) {
         Some(cause) => Error::new(Reason::BackendError, format!("Cannot read a table: {cause}")),
         None => Error::internal(&error),

@@ -7,14 +7,14 @@ use arrow::array::ArrayRef;
 use loadbay_schema::i256;
 
 use crate::Fallible;
-use crate::kernel::Call;
+use crate::kernel::{BATCH_TOO_LARGE, Call};
 use crate::math::exact::Exact;
 use crate::values::{Input, List, Output};
 
 /// BigQuery's limit for one generated array.
 const MAX_ELEMENTS: usize = (1 << 20) - 1;
 /// The limit for all rows of a batch together, which are in memory at once.
-const MAX_ELEMENTS_AT_ONCE: usize = 1 << 26;
+const MAX_ELEMENTS_AT_ONCE: usize = 1 << 24;
 
 /// Makes an array of the values that `sequence` gives for each row.
 pub(crate) fn arrays<'a, A: Input<'a>, I: Iterator<Item: Output>>(
@@ -32,12 +32,7 @@ pub(crate) fn arrays<'a, A: Input<'a>, I: Iterator<Item: Output>>(
         Ok(List(elements))
     })?;
     // This is no fault of one row, so `SAFE.` does not hide it.
-    room.map(|_| arrays).ok_or_else(|| {
-        format!(
-            "Generating more than {MAX_ELEMENTS_AT_ONCE} elements for {} rows is not supported",
-            call.rows
-        )
-    })
+    room.map(|_| arrays).ok_or_else(|| BATCH_TOO_LARGE.to_owned())
 }
 
 /// Those of `values` that are not past `end`. `direction` is how their step compares with 0.

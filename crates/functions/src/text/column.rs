@@ -6,7 +6,7 @@ use arrow::array::{Array, ArrayBuilder, ArrayRef, AsArray, BinaryViewArray, List
 use arrow::array::{StringViewArray, StringViewBuilder};
 use loadbay_schema::Type;
 
-use crate::kernel::Call;
+use crate::kernel::{BATCH_TOO_LARGE, Call};
 use crate::values::Input;
 use crate::{Fallible, Ty};
 
@@ -15,7 +15,7 @@ pub(super) const MAX_GROWN_BYTES: usize = 1 << 20;
 /// No value is longer than BigQuery's longest row.
 pub(super) const MAX_VALUE_BYTES: usize = 100 << 20;
 /// A kernel's result lies outside the query's memory limit, so a batch may only grow this much.
-const MAX_BATCH_GROWTH: usize = 1 << 30;
+const MAX_BATCH_GROWTH: usize = 1 << 28;
 
 /// Like [`Call::map`], for a function that appends its result to an empty, reused string.
 pub(super) fn write<'a, A: Input<'a>>(
@@ -48,7 +48,7 @@ pub(super) fn write_rows(
         Ok(true)
     })?;
     if written > limit {
-        return Err("A function added more than 1 GiB of text to one batch of rows".to_owned());
+        return Err(BATCH_TOO_LARGE.to_owned());
     }
     skip_to(&mut column, call.rows);
     Ok(Arc::new(column.finish()))

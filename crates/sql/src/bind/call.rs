@@ -71,12 +71,16 @@ impl Clause<'_> {
         };
         let named =
             call.named_args.iter().map(|(name, arg)| Ok((name.value.clone(), self.expr(arg)?)));
-        let arguments = Arguments {
+        let mut arguments = Arguments {
             positional,
             named: named.collect::<Result<_>>()?,
             modifiers: self.modifiers(call)?,
         };
 
+        let joins_values = matches!(name, "ARRAY_AGG" | "ARRAY_CONCAT_AGG" | "STRING_AGG");
+        if joins_values && is_aggregate && !call.distinct && call.order_by.is_empty() {
+            arguments.modifiers.order_by.clone_from(&self.scope.order);
+        }
         for value in operands(&arguments) {
             if is_aggregate && has_aggregate(&value.expr) {
                 return Err(error_at(at, "Aggregations of aggregations are not allowed"));

@@ -67,9 +67,6 @@ impl Binder<'_> {
     }
 
     /// Adds `computed` to the rows and sorts them.
-    ///
-    /// Everything is computed below the sort. DataFusion may spread a projection that does any
-    /// work over several cores, which above the sort would lose the order.
     pub(super) fn sort(
         &self,
         relation: Relation,
@@ -153,9 +150,10 @@ pub(super) fn by_ordinal(
 impl Relation {
     /// Its names, as an item of a FROM clause.
     pub(super) fn scope(&self, alias: Option<&ast::Ident>) -> Scope {
-        match self.is_value_table {
+        let scope = match self.is_value_table {
             true => Scope::of_values(alias, &self.columns[0].value),
             false => Scope::of_table(alias, self.columns.clone(), Vec::new()),
-        }
+        };
+        Scope { order: self.order.clone(), ..scope }
     }
 }

@@ -4,7 +4,7 @@ use std::iter::zip;
 
 use datafusion::common::{Column, Location as PlanLocation, Span};
 use datafusion::logical_expr::Expr;
-use loadbay_functions::{Literal, Typed, nested};
+use loadbay_functions::{Literal, SortKey, Typed, nested};
 use loadbay_schema::{Result, names};
 use loadbay_syntax::ast::{Ident, Location};
 use loadbay_syntax::error_at;
@@ -118,6 +118,8 @@ pub(super) struct Scope {
     pub(super) columns: Vec<Named>,
     /// These can be named too.
     pub(super) pseudo_columns: Vec<Named>,
+    /// The order of a lone subquery. People count on ARRAY_AGG to keep it, as BigQuery mostly does.
+    pub(super) order: Vec<SortKey>,
 }
 
 /// An item of a FROM clause that has a name.
@@ -143,7 +145,7 @@ impl Scope {
             pseudo_columns: pseudo.clone(),
             value: None,
         });
-        Self { tables: Vec::from_iter(tables), columns, pseudo_columns: pseudo }
+        Self { tables: Vec::from_iter(tables), columns, pseudo_columns: pseudo, order: Vec::new() }
     }
 
     /// Rows that are each one value, such as an array's elements.
@@ -177,6 +179,7 @@ impl Scope {
                 format_args!("Duplicate table alias {name} in the same FROM clause"),
             ));
         }
+        self.order.clear();
         self.tables.extend(other.tables);
         self.columns.extend(other.columns);
         self.pseudo_columns.extend(other.pseudo_columns);

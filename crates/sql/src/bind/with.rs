@@ -1,15 +1,15 @@
 //! The WITH clause.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use loadbay_functions::Typed;
 use loadbay_schema::{Result, names};
 use loadbay_syntax::ast::{self, Ident, Location};
 use loadbay_syntax::error_at;
 
-use super::scope::Named;
 use super::{Binder, Place, Relation, id_of};
 use crate::plan::ids::{Id, Ids};
 use crate::plan::rel::{Definition, Rel, Source};
@@ -63,11 +63,14 @@ impl Recursive {
     }
 }
 
-fn without_rows(relation: &Relation) -> Relation {
-    Relation {
-        is_value_table: relation.is_value_table,
-        ..Relation::new(Rel::default(), relation.columns.clone())
-    }
+fn without_rows(Relation { rel: _, columns, is_value_table, order }: &Relation) -> Relation {
+    let (columns, order) = (columns.clone(), order.clone());
+    Relation { rel: Rel::default(), columns, is_value_table: *is_value_table, order }
+}
+
+fn values(relation: &mut Relation) -> impl Iterator<Item = &mut Typed> {
+    let columns = relation.columns.iter_mut().map(|column| &mut column.value);
+    columns.chain(relation.order.iter_mut().map(|key| &mut key.value))
 }
 
 /// Reads `source`, whose columns are `ids`, under the names and types of `shape`.
@@ -78,18 +81,14 @@ fn read(fresh: &Ids, shape: &Relation, source: Source, ids: &[Id]) -> Relation {
 }
 
 fn renamed_shape(shape: &Relation, renamed: &HashMap<Id, Id>) -> Relation {
-    let column = |it: &Named| it.with_value(it.value.read_from(renamed[&id_of(&it.value)].expr()));
-    Relation { columns: shape.columns.iter().map(column).collect(), ..without_rows(shape) }
+    let mut shape = without_rows(shape);
+    values(&mut shape).for_each(|value| *value = value.read_from(renamed[&id_of(value)].expr()));
+    shape
 }
 
 fn distinct_ids(relation: &Relation) -> Vec<Id> {
-    let mut seen = std::collections::HashSet::new();
-    relation
-        .columns
-        .iter()
-        .map(|column| id_of(&column.value))
-        .filter(|id| seen.insert(*id))
-        .collect()
+    let mut seen = HashSet::new();
+    values(&mut without_rows(relation)).map(|it| id_of(it)).filter(|id| seen.insert(*id)).collect()
 }
 
 impl<'a> WithTables<'a> {

@@ -13,6 +13,7 @@ pub(crate) mod keyed;
 mod lower;
 mod prune;
 pub(crate) mod rel;
+mod rewrites;
 mod session;
 pub(crate) mod subquery;
 
@@ -96,8 +97,10 @@ impl<'a> Planner<'a> {
     fn plan_to_run(&self, mut rel: Rel, columns: &[Id], is_repeated: bool) -> Result<Planned> {
         self.expand(&mut rel, &mut columns.iter().copied().collect())?;
         self.finish_expressions(&mut rel)?;
+        rewrites::group_distinct_values(self.ids, &mut rel)?;
+        rewrites::bound_inlining(self.ids, &mut rel, &mut HashMap::new());
         let mut estimates = Estimates::default();
-        let rel = joins::arrange(rel, &mut estimates);
+        let rel = rewrites::keep_order(joins::arrange(rel, &mut estimates));
 
         let is_serial = is_repeated || estimates.most < FEW_ROWS;
         let has_large_join = estimates.most_held > MANY_ROWS;

@@ -41,7 +41,7 @@ pub(super) fn session(resources: &Resources, style: Style) -> SessionState {
     let mut config = SessionConfig::new()
         .with_batch_size(if style.is_frugal { 256 } else { 8192 })
         .with_create_default_catalog_and_schema(false)
-        .with_extension(Arc::clone(&resources.stop));
+        .with_extension(Arc::clone(&resources.control));
     let options = config.options_mut();
     options.optimizer.repartition_joins = style.has_large_join || style.is_frugal;
     options.optimizer.join_reordering = false;

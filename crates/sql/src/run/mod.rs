@@ -7,6 +7,7 @@ mod tables;
 mod window;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow::datatypes::SchemaRef;
@@ -32,8 +33,16 @@ pub(crate) type Batches = BoxStream<'static, Result<RecordBatch>>;
 pub(crate) struct Resources {
     /// The memory pool and the folder for spills.
     pub(crate) environment: Arc<RuntimeEnv>,
-    /// Stops the plans that run inside functions, which dropping a stream does not reach.
-    pub(crate) stop: Arc<CancellationToken>,
+    pub(crate) control: Arc<Control>,
+}
+
+/// Governs the plans that run inside functions.
+#[derive(Default)]
+pub(crate) struct Control {
+    /// The optimizer calls functions to see what they give for NULL. It must not run a plan so.
+    pub(crate) is_started: AtomicBool,
+    /// Dropping a stream does not reach them.
+    pub(crate) stop: CancellationToken,
 }
 
 #[derive(Clone)]

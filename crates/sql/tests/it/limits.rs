@@ -32,6 +32,22 @@ fn deep_expressions_are_answered() {
 }
 
 #[test]
+fn a_filter_does_not_multiply_over_a_chain_of_tables() {
+    let table = |n| format!("t{} AS (SELECT IF(x > 0, x + 1, x - 1) AS x FROM t{n})", n + 1);
+    let tables = joined(40, ", ", table);
+    let sql = format!("WITH t0 AS (SELECT x FROM t), {tables} SELECT x FROM t40 WHERE x > 41");
+    assert_eq!(fixture().rows(&sql).unwrap(), ["43"]);
+}
+
+#[test]
+fn work_above_a_sort_keeps_its_order() {
+    let sql = "SELECT AS STRUCT -(a * 200 + b) AS n FROM UNNEST(GENERATE_ARRAY(0, 199)) AS a, \
+               UNNEST(GENERATE_ARRAY(0, 199)) AS b CROSS JOIN t WHERE x = 1 ORDER BY n";
+    let expected = Vec::from_iter((-39_999..=0).map(|n| n.to_string()));
+    assert!(fixture().rows(sql).unwrap() == expected);
+}
+
+#[test]
 fn long_lists_are_answered() {
     let fixture = fixture();
     for condition in [

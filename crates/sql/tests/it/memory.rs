@@ -23,6 +23,7 @@ fn sorts_groups_and_joins_spill() {
     assert!(sorted == expected);
     let total = (80_000_u64 * 79_999 / 2).to_string();
     assert_eq!(rows("SELECT SUM(m) FROM (SELECT MAX(n) AS m FROM wide GROUP BY s)"), [&*total]);
+    assert_eq!(rows("SELECT COUNT(DISTINCT s) FROM wide"), ["80000"]);
     assert_eq!(rows("SELECT SUM(a.n) FROM wide AS a JOIN wide AS b USING (s)"), [&*total]);
 }
 
