@@ -36,7 +36,7 @@ pub struct QueryOutput<'a> {
 
 /// A warehouse, wherever it runs. Each method is one of Google's REST calls; lists are whole and,
 /// apart from jobs, sorted by name.
-pub trait Backend {
+pub trait Backend: crate::Transfers {
     fn insert_dataset(&self, dataset: &Dataset) -> Result<Dataset>;
     fn get_dataset(&self, dataset: &DatasetRef) -> Result<Dataset>;
     fn list_datasets(&self, project_id: &str) -> Result<Vec<Dataset>>;

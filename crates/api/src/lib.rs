@@ -22,6 +22,8 @@ mod script;
 mod storage;
 mod stream;
 mod table;
+mod transfer;
+mod transfer_params;
 mod uri;
 
 pub use backend::{Backend, LocalSource, QueryOutput, Rows};
@@ -54,6 +56,11 @@ pub use storage::{
 };
 pub use stream::Stream;
 pub use table::{Table, TablePatch, ViewDefinition};
+pub use transfer::{
+    ManualRuns, Parent, RunReport, ScheduleOptions, ScheduleReport, Status, TimeRange,
+    TransferConfig, TransferName, TransferRun, TransferState, Transfers, UserInfo,
+};
+pub use transfer_params::{TransferExtension, TransferParams};
 pub use uri::StorageUri;
 
 /// The keys and values that tag a dataset, a table or a job.

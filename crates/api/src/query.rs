@@ -72,6 +72,9 @@ pub struct QueryStatistics {
     pub schema: Option<Schema>,
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub num_dml_affected_rows: Option<u64>,
+    /// How many rows a query put in its destination table.
+    #[serde(rename = "loadbayWrittenRows")]
+    pub written_rows: Option<u64>,
     pub dml_stats: Option<DmlStatistics>,
     /// `CREATE`, `REPLACE`, `ALTER`, `DROP`, or `SKIP` if there was nothing to do.
     pub ddl_operation_performed: Option<String>,

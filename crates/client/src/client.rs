@@ -178,6 +178,10 @@ impl Client {
         Ok(Self { network, staging, exact, api, headers, tokens: tokens.map(Arc::new) })
     }
 
+    pub(crate) fn is_google(&self) -> bool {
+        self.api == Api::Google
+    }
+
     pub fn has_credentials(&self) -> bool {
         self.tokens.is_some() || self.headers.contains_key(AUTHORIZATION)
     }

@@ -56,7 +56,7 @@ impl IntoDeserializer<'_, serde_json::Error> for Lenient {
 macro_rules! numbers {
     ($($method:ident)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> serde_json::Result<V::Value> {
-            let quoted = self.0.as_str().and_then(|text| text.parse::<Value>().ok());
+            let quoted = self.0.as_str().and_then(|text| text.to_ascii_lowercase().parse::<Value>().ok());
             quoted.unwrap_or(self.0).$method(visitor)
         }
     )*};
@@ -111,10 +111,10 @@ impl<'de> Deserializer<'de> for Lenient {
         }
     }
 
-    numbers! { deserialize_u32 deserialize_u64 deserialize_i64 deserialize_f64 }
+    numbers! { deserialize_bool deserialize_u32 deserialize_u64 deserialize_i64 deserialize_f64 }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 u8 u16 f32 char string bytes byte_buf unit unit_struct newtype_struct seq
+        i8 i16 i32 u8 u16 f32 char string bytes byte_buf unit unit_struct newtype_struct seq
         tuple tuple_struct map identifier ignored_any
     }
 }

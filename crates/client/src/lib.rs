@@ -12,9 +12,13 @@ mod load;
 mod query;
 mod rows;
 mod storage;
+mod transfers;
 mod transport;
+mod webhook;
 
 pub use client::{Api, Client, ClientSettings};
 pub use credentials::{CredentialSettings, Login};
 pub use storage::{SourceSettings, is_url, open_url, without_secrets};
+pub use transfers::restrict_to_google;
 pub use transport::{Event, Network, NetworkSettings};
+pub use webhook::Webhook;

@@ -50,7 +50,7 @@ impl Remote {
         refuse_flags(
             "this command",
             &[
-                ("--api", api.is_some() && (is_serve || is_login)),
+                ("--api", api.is_some() && (command.needs_folder() || is_login)),
                 ("--storage_api", source_api.is_some() && !is_load),
                 ("--staging_bucket", flags.staging_bucket.is_some() && !is_load),
             ],
@@ -112,21 +112,26 @@ impl Remote {
     }
 
     pub(crate) fn network(&self) -> Result<Network> {
+        self.network.get_or_init(|| Network::new(self.network_settings())).clone()
+    }
+
+    pub(crate) fn network_settings(&self) -> NetworkSettings {
         let RemoteFlags { retries, timeout, proxy, cacert, .. } = &self.flags;
-        let start = || {
-            Network::new(NetworkSettings {
-                retries: retries.unwrap_or(DEFAULT_RETRIES),
-                timeout: Duration::from_secs(timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into()),
-                proxy: proxy.clone(),
-                certificates: cacert.clone(),
-                observer: |event| match event {
-                    Event::Note(message) => terminal::note(message),
-                    Event::Warning(message) => terminal::warning(message),
-                    Event::Detail(message) => terminal::detail(message),
-                },
-            })
-        };
-        self.network.get_or_init(start).clone()
+        NetworkSettings {
+            retries: retries.unwrap_or(DEFAULT_RETRIES),
+            timeout: Duration::from_secs(timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into()),
+            proxy: proxy.clone(),
+            certificates: cacert.clone(),
+            observer: |event| match event {
+                Event::Note(message) => terminal::note(message),
+                Event::Warning(message) => terminal::warning(message),
+                Event::Detail(message) => terminal::detail(message),
+            },
+        }
+    }
+
+    pub(crate) fn is_google(&self) -> bool {
+        self.api == Some(Api::Google)
     }
 
     fn client(&self, api: &Api) -> Result<Client> {

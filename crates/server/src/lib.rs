@@ -12,6 +12,7 @@ mod multipart;
 mod router;
 mod server;
 mod storage;
+mod transfer;
 mod upload;
 
 pub use server::{Config, Server, Tls};

@@ -14,7 +14,7 @@ use tower_http::decompression::RequestDecompressionLayer;
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
 use crate::guard::Hosts;
-use crate::{auth, bigquery, body, console, storage, upload};
+use crate::{auth, bigquery, body, console, storage, transfer, upload};
 
 pub(crate) fn build(app: App, hosts: Hosts) -> Router {
     let gate = (app.scheme, Arc::new(hosts));
@@ -24,6 +24,7 @@ pub(crate) fn build(app: App, hosts: Hosts) -> Router {
         .merge(bigquery::root_routes())
         .merge(console::routes())
         .merge(storage::routes())
+        .merge(transfer::routes())
         .merge(upload::routes())
         .merge(auth::routes());
     // A router's own layers run after it has chosen a route, and these may change the method.

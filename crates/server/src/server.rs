@@ -9,7 +9,7 @@ use axum_server::Handle;
 use axum_server::accept::NoDelayAcceptor;
 use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use loadbay_schema::{Error, Result};
-use loadbay_warehouse::Warehouse;
+use loadbay_warehouse::{Event, Scheduler, Warehouse};
 use tokio::runtime::Runtime;
 #[cfg(unix)]
 use tokio::signal::unix::{SignalKind, signal};
@@ -73,6 +73,7 @@ pub struct Server {
     app: App,
     router: Router,
     handle: Handle<SocketAddr>,
+    scheduler: Option<Scheduler>,
 }
 
 impl Server {
@@ -90,7 +91,16 @@ impl Server {
         listener.set_nonblocking(true).map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
         let router = router::build(app.clone(), hosts);
-        Ok(Self { runtime, listener, address, tls, app, router, handle: Handle::new() })
+        Ok(Self {
+            runtime,
+            listener,
+            address,
+            tls,
+            app,
+            router,
+            handle: Handle::new(),
+            scheduler: None,
+        })
     }
 
     /// Where a client on this machine finds the server, such as `http://127.0.0.1:9050`.
@@ -127,9 +137,15 @@ impl Server {
         Ok(())
     }
 
+    /// Runs the schedules and compacts the tables from now until the server stops.
+    pub fn run_schedules(&mut self, observe: impl Fn(Event) + Send + Sync + 'static) -> Result<()> {
+        self.scheduler = Some(Scheduler::start(self.app.warehouse.clone(), observe)?);
+        Ok(())
+    }
+
     /// Serves until it is stopped.
     pub fn run(self) -> Result<()> {
-        let Self { runtime, listener, tls, app, router, handle, .. } = self;
+        let Self { runtime, listener, tls, app, router, handle, scheduler, .. } = self;
         let uploads = app.uploads.clone();
         runtime.spawn(async move {
             loop {
@@ -149,6 +165,7 @@ impl Server {
                 None => server.acceptor(NoDelayAcceptor::new()).serve(service).await,
             }
         });
+        scheduler.into_iter().for_each(|scheduler| scheduler.stop(GRACE));
         runtime.shutdown_timeout(GRACE);
         app.uploads.clear();
         served.map_err(|cause| Error::io("serve", &cause))

@@ -48,7 +48,7 @@ impl Catalog<'_> {
         self.rows(
             &format!(
                 "SELECT path, row_count, file_bytes, columns, partition_id FROM data_file
-                 WHERE {VISIBLE} ORDER BY id"
+                 WHERE {VISIBLE} ORDER BY coalesce(position, id), id"
             ),
             params![self.snapshot, table.id, self.now, table.partition_id()],
             |row| {

@@ -13,7 +13,7 @@ use crate::format;
 
 const CATALOG: &str = "catalog.sqlite";
 /// More than the store has.
-const CACHED_STATEMENTS: usize = 64;
+const CACHED_STATEMENTS: usize = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {

@@ -34,6 +34,12 @@ impl TableEdit {
         self.added.extend(added);
     }
 
+    /// Swaps files for others with the same rows, which is in the way of no edit that keeps them.
+    pub(crate) fn repack(&mut self, old: &[TableFile], new: &[TableFile]) {
+        self.removed.extend(old.iter().map(|it| it.file.path.clone()));
+        self.added.extend_from_slice(new);
+    }
+
     /// The table's files with the edit, given those of its snapshot.
     pub fn overlay(&self, mut files: Vec<TableFile>) -> Vec<TableFile> {
         files.retain(|it| !self.removed.contains(&it.file.path));

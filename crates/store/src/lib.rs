@@ -10,6 +10,7 @@
 
 mod buckets;
 mod catalog;
+mod compaction;
 mod data_files;
 mod database;
 mod datasets;
@@ -20,6 +21,7 @@ mod jobs;
 mod objects;
 mod partitions;
 mod routines;
+mod schedules;
 mod small_results;
 mod store;
 mod sweep;
@@ -36,6 +38,7 @@ pub use jobs::{Job, JobFilter, JobState, NewJob};
 pub use objects::{Listing, Object, ObjectQuery};
 pub use partitions::PartitionSize;
 pub use routines::Routine;
+pub use schedules::{Agenda, Lease, Schedule, ScheduleRun};
 pub use small_results::SmallResult;
 pub use store::{Clock, Store, system_clock};
 pub use tables::{Table, TableOptions, View};

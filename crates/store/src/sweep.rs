@@ -71,6 +71,11 @@ impl Catalog<'_> {
     }
 
     fn forget(&self, horizons: &Horizons) -> Result<()> {
+        self.execute(
+            "DELETE FROM loaded_object WHERE (bucket, name, generation) IN (
+                 SELECT bucket, name, begin_snapshot FROM object WHERE end_snapshot <= ?1)",
+            params![horizons.objects],
+        )?;
         self.execute("DELETE FROM object WHERE end_snapshot <= ?1", params![horizons.objects])?;
         for (relation, id) in
             [("data_file", "table_id"), ("table_schema", "table_id"), ("user_table", "id")]

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use loadbay_api::{Job, LoadConfig, LoadStatistics, Progress, StorageUri, WriteDisposition};
+use loadbay_api::{
+    Job, LoadConfig, LoadReport, LoadStatistics, Progress, StorageUri, WriteDisposition,
+};
 use loadbay_load::{LoadPlan, Source};
 use loadbay_schema::{Error, Result, Schema};
-use loadbay_store::{Catalog, Table};
+use loadbay_store::{Catalog, Commit, Table};
 
 use crate::destination::Destination;
 use crate::run::{Accepted, Run};
@@ -21,6 +23,15 @@ pub(crate) struct Request<'a> {
     uris: Vec<StorageUri>,
     local: Vec<Source>,
     plan: LoadPlan,
+    companion: Option<&'a dyn Companion>,
+}
+
+/// What is done along with a load, and fails it if it cannot be.
+pub(crate) trait Companion {
+    /// The sources have been read, well or not.
+    fn after_reading(&self, report: &mut LoadReport) -> Result<()>;
+    /// A part of the commit that adds the rows.
+    fn commit(&self, commit: &Commit) -> Result<()>;
 }
 
 /// The options as they apply to `table`, and the columns that it has.
@@ -76,7 +87,11 @@ impl<'a> Request<'a> {
             LoadConfig { write_disposition: Some(destination.write), ..config.clone() };
         let (effective, columns) = against_table(config_as_settled, table);
         let plan = LoadPlan::new(&effective, columns.as_ref(), warehouse.exact)?;
-        Ok(Self { warehouse, job, config, destination, uris, local, plan })
+        Ok(Self { warehouse, job, config, destination, uris, local, plan, companion: None })
+    }
+
+    pub(crate) fn with(self, companion: &'a dyn Companion) -> Self {
+        Self { companion: Some(companion), ..self }
     }
 
     pub(crate) fn run(
@@ -137,9 +152,11 @@ impl<'a> Request<'a> {
         let (mut outcome, watched) =
             run.watch(progress, || self.plan.run(&sources, rejects, &new_file, progress));
         outcome.report.notices.extend(transfers);
+        let kept = self.companion.map_or(Ok(()), |it| it.after_reading(&mut outcome.report));
         run.job.statistics.loadbay = Some(outcome.report);
         run.job.status.errors.extend(outcome.further_error);
         let mut loaded = watched.and(outcome.result)?;
+        kept?;
         let placement =
             self.destination.placement(self.warehouse, &run.job, Some(&loaded.schema))?;
         loaded.files = run.place(&placement, &loaded.schema, loaded.files, progress)?;
@@ -149,6 +166,7 @@ impl<'a> Request<'a> {
             }
             let mut table = self.destination.prepare(commit, job, &loaded.schema)?;
             record(job, loaded.statistics);
+            self.companion.map_or(Ok(()), |it| it.commit(commit))?;
             commit.append(&mut table, &loaded.schema, &loaded.files)
         })
     }

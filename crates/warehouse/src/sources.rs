@@ -35,6 +35,10 @@ pub(crate) fn expand(catalog: &Catalog, uris: &[StorageUri]) -> Result<Vec<Sourc
     Ok(sources)
 }
 
+pub(crate) fn is_folder_placeholder(object: &Object) -> bool {
+    object.size == 0 && object.name.ends_with('/')
+}
+
 fn objects(catalog: &Catalog, uri: &StorageUri) -> Result<Vec<Object>> {
     let Some((prefix, _)) = uri.wildcard()? else {
         let object = catalog.find_object(&uri.bucket, &uri.object)?;
@@ -42,7 +46,6 @@ fn objects(catalog: &Catalog, uri: &StorageUri) -> Result<Vec<Object>> {
     };
     let query = ObjectQuery { prefix: prefix.into(), ..ObjectQuery::default() };
     let mut objects = catalog.objects(&uri.bucket, &query)?.objects;
-    let is_folder_placeholder = |object: &Object| object.size == 0 && object.name.ends_with('/');
     objects.retain(|object| uri.matches(&object.name) && !is_folder_placeholder(object));
     if objects.is_empty() {
         return Err(Error::not_found(format!("Uris {uri}")));

@@ -35,6 +35,7 @@ pub enum Event {
     Detail(String),
 }
 
+#[derive(Clone)]
 pub struct NetworkSettings {
     /// How many times a request or a job is tried again.
     pub retries: u32,

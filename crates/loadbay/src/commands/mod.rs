@@ -11,6 +11,7 @@ mod ls;
 mod mk;
 mod query;
 mod rm;
+mod schedule;
 mod serve;
 mod shell;
 mod show;
@@ -51,6 +52,9 @@ pub(crate) enum Command {
     /// Work with buckets and their objects
     #[command(subcommand)]
     Storage(storage::Storage),
+    /// Run queries and bucket transfers on a schedule
+    #[command(subcommand)]
+    Schedule(schedule::Schedule),
     /// Serve BigQuery's and Cloud Storage's APIs to Google's own clients
     Serve(serve::Serve),
     /// Sign in to Google in a browser, for `--api google`
@@ -61,6 +65,11 @@ impl Command {
     /// Whether the warehouse is to change values wherever BigQuery does.
     pub(crate) fn is_exact(&self) -> bool {
         matches!(self, Self::Load(load) if load.exact)
+    }
+
+    /// Whether it works on the data folder itself, and so on no server.
+    pub(crate) fn needs_folder(&self) -> bool {
+        matches!(self, Self::Serve(_) | Self::Schedule(schedule::Schedule::Tick(_)))
     }
 
     pub(crate) fn run(self, context: &Context) -> Outcome {
@@ -78,6 +87,7 @@ impl Command {
             Self::Rm(command) => command.run(context),
             Self::Cancel(command) => command.run(context),
             Self::Storage(command) => command.run(context),
+            Self::Schedule(command) => command.run(context),
             Self::Serve(command) => command.run(context),
             Self::Login(command) => command.run(context),
         }

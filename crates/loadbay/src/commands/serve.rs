@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use loadbay_server::{Config, Server, Tls};
 use loadbay_warehouse::Settings;
 
+use super::schedule::WebhookFlag;
 use crate::args::examples;
 use crate::context::Context;
 use crate::failure::{Failure, Outcome};
@@ -44,10 +45,13 @@ pub(crate) struct Serve {
     /// The certificate's private key, in a PEM file
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
+    #[command(flatten)]
+    webhook: WebhookFlag,
 }
 
 impl Serve {
     pub(super) fn run(self, context: &Context) -> Outcome {
+        let observer = self.webhook.observer(context)?;
         let Self { host, port, exact, allowed_locations, allowed_hosts, .. } = self;
         let Self { credentials, allow_unauthenticated, tls_cert, tls_key, .. } = self;
         let tls = tls_cert.zip(tls_key).map(|(certificate, key)| Tls { certificate, key });
@@ -55,7 +59,8 @@ impl Serve {
         config.check().map_err(Failure::usage)?;
         let warehouse =
             (context.open_folder)(Settings { exact, allowed_locations, ..Settings::default() })?;
-        let server = Server::bind(warehouse, &config)?;
+        let mut server = Server::bind(warehouse, &config)?;
+        server.run_schedules(observer)?;
         server.stop_on_signal()?;
 
         // A script may close the pipe once it has the first line, which is no reason to stop.

@@ -25,12 +25,12 @@ impl<T> Property<T> {
         Self { name, cell, is_listed: true }
     }
 
-    fn detail(name: &'static str, cell: fn(&T) -> Cell) -> Self {
+    pub(crate) fn detail(name: &'static str, cell: fn(&T) -> Cell) -> Self {
         Self { name, cell, is_listed: false }
     }
 }
 
-fn text(text: &Option<String>) -> Cell {
+pub(crate) fn text(text: &Option<String>) -> Cell {
     Cell::maybe(text.as_ref(), Cell::text)
 }
 

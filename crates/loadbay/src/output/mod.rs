@@ -12,7 +12,7 @@ use serde::Serialize;
 pub(crate) use loadbay_load::counted;
 
 pub(crate) use self::cell::Cell;
-pub(crate) use self::describe::{Describe, Property};
+pub(crate) use self::describe::{Describe, Property, text};
 pub(crate) use self::rows::{print_rows, start_rows};
 use crate::failure::{Failure, Outcome};
 use crate::terminal::escape;

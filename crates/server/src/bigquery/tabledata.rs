@@ -99,6 +99,7 @@ impl Page {
 
         head["totalRows"] = layout.total_rows.to_string().into();
         if self.start + count < layout.total_rows {
+            warehouse.expect_next_page(table);
             head["pageToken"] = page_token(&layout, self.start + count).into();
         }
         if self.with_schema {

@@ -45,6 +45,9 @@ fn write_to_destination(step: &mut Step, answer: Answer, destination: &Destinati
     let files = rows::write(&step.run.work, &schema, step.rows(answer))?;
     let files = step.run.place(&placement, &schema, files, &Progress::default())?;
     step.commit(|commit, job| {
+        if let Some(query) = &mut job.statistics.query {
+            query.written_rows = Some(files.iter().map(|file| file.rows).sum());
+        }
         commit.append(&mut destination.prepare(commit, job, &schema)?, &schema, &files)
     })
 }

@@ -9,7 +9,7 @@ const TABLE: &str = "Writing the table";
 
 #[derive(clap::Args)]
 #[command(rename_all = "snake_case")]
-pub(super) struct Flags {
+pub(crate) struct Flags {
     /// Replace the table's rows and schema, instead of appending
     #[arg(long, help_heading = TABLE)]
     replace: bool,
@@ -37,7 +37,7 @@ pub(super) struct Flags {
 }
 
 impl Flags {
-    pub(super) fn into_config(self) -> Outcome<LoadConfig> {
+    pub(crate) fn into_config(self) -> Outcome<LoadConfig> {
         let mut stated = self.partitions.to_table(None);
         match (&mut stated.time_partitioning, stated.require_partition_filter) {
             (Some(by_time), required) => by_time.require_partition_filter = required,

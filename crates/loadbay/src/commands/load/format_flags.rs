@@ -10,7 +10,7 @@ const TYPED: &str = "Parquet, Avro and ORC";
 
 #[derive(clap::Args)]
 #[command(rename_all = "snake_case")]
-pub(super) struct FormatFlags {
+pub(crate) struct FormatFlags {
     /// What decimals may become; the first that holds them is taken [default: NUMERIC]
     #[arg(long, help_heading = TYPED, value_name = "TYPE,...", ignore_case = true, value_delimiter = ',')]
     #[arg(value_parser = one_of::<DecimalTargetType>(&["NUMERIC", "BIGNUMERIC", "STRING"]))]
@@ -32,7 +32,7 @@ pub(super) struct FormatFlags {
 
 impl FormatFlags {
     /// Without `--source_format`, the sources' extensions tell the format.
-    pub(super) fn apply(self, config: &mut LoadConfig, local: &[LocalSource]) -> Outcome {
+    pub(crate) fn apply(self, config: &mut LoadConfig, local: &[LocalSource]) -> Outcome {
         let parquet = ParquetOptions {
             enum_as_string: self.parquet_enum_as_string,
             enable_list_inference: self.parquet_enable_list_inference,

@@ -9,8 +9,8 @@ use std::time::Instant;
 
 use loadbay_api::LoadConfig;
 
-use self::flags::Flags;
-use self::format_flags::FormatFlags;
+pub(super) use self::flags::Flags;
+pub(super) use self::format_flags::FormatFlags;
 pub(super) use self::hints::for_row as hint_for_row;
 pub(super) use self::report::{print_findings, print_row_errors};
 use crate::args::{SourceArgs, Sources, examples};

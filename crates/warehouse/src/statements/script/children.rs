@@ -15,7 +15,7 @@ use crate::run::Run;
 use crate::statements::Step;
 
 /// Later children run like the others, but leave no record.
-const MAX_RECORDED_CHILDREN: u64 = 1000;
+pub(crate) const MAX_RECORDED_CHILDREN: u64 = 1000;
 
 impl<'w> Script<'_, 'w> {
     /// Runs `body` as a child job, and returns that beside its value.

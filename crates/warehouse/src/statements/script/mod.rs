@@ -18,6 +18,7 @@ use loadbay_schema::{Error, Reason, Result};
 use loadbay_sql::{Constant, Ty, with_stack};
 use loadbay_syntax::ast::{Definition, Expr, Ident, Scripting, Statement, StatementKind};
 
+pub(crate) use self::children::MAX_RECORDED_CHILDREN;
 use self::exception::{Exception, Place};
 pub(super) use self::system::initial_values;
 use super::relations::NoTables;

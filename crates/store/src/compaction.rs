@@ -1,0 +1,74 @@
+//! Finding tables of many small files, and swapping those for fewer that hold the same rows.
+
+use loadbay_schema::{DatasetRef, Result, TableFile, TableRef};
+use rusqlite::params;
+
+use crate::TableEdit;
+use crate::catalog::{Catalog, Commit, NEVER};
+
+impl Catalog<'_> {
+    /// The lasting tables that have changed since the time `since`, and have a partition with at
+    /// least `count` files below `logical_bytes`.
+    pub fn fragmented_tables(
+        &self,
+        since: i64,
+        count: usize,
+        logical_bytes: u64,
+    ) -> Result<Vec<TableRef>> {
+        self.rows(
+            "SELECT project, d.name, t.name FROM user_table t JOIN dataset d ON d.id = dataset_id
+             WHERE t.end_snapshot = ?1 AND NOT transient AND t.modified >= ?2 AND EXISTS (
+                 SELECT 1 FROM data_file
+                 WHERE table_id = t.id AND end_snapshot = ?1 AND logical_bytes < ?4
+                 GROUP BY partition_id HAVING count(*) >= ?3)",
+            params![NEVER, since, count, logical_bytes],
+            |row| {
+                let (project, dataset, table): (String, String, String) = row.try_into()?;
+                Ok(DatasetRef::new(project, dataset).table(table))
+            },
+        )
+    }
+
+    /// Whether a script has begun its statements, and so may have a transaction open.
+    pub fn is_script_running(&self) -> Result<bool> {
+        self.exists(
+            "SELECT 1 FROM work CROSS JOIN job script ON script.id = job_id
+             WHERE EXISTS (SELECT 1 FROM job WHERE project = script.project AND parent = script.name)",
+            &[],
+        )
+    }
+}
+
+impl Commit<'_> {
+    /// Like [`Self::apply`], for `new` files that hold just the rows of `old`. They take the place
+    /// of the first, and the table does not count as modified.
+    pub fn repack(
+        &self,
+        mut edit: TableEdit,
+        old: &[TableFile],
+        new: &[TableFile],
+    ) -> Result<bool> {
+        let Some(first) = old.first() else { return Ok(false) };
+        let table_id = edit.table.id;
+        let sql = "SELECT modified FROM user_table WHERE id = ?1";
+        let modified: Option<i64> = self.value(sql, params![table_id])?;
+        edit.repack(old, new);
+        if !self.apply(&edit)? {
+            return Ok(false);
+        }
+        let sql = "UPDATE user_table SET modified = ?2 WHERE id = ?1";
+        self.execute(sql, params![table_id, modified])?;
+        for file in new {
+            self.execute(
+                "UPDATE data_file
+                 SET position = (SELECT coalesce(position, id) FROM data_file WHERE path = ?2)
+                 WHERE path = ?1",
+                params![
+                    self.folder.relative(&file.file.path)?,
+                    self.folder.relative(&first.file.path)?
+                ],
+            )?;
+        }
+        Ok(true)
+    }
+}
