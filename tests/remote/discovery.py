@@ -9,7 +9,7 @@ from typing import Any
 Json = dict[str, Any]
 DOCUMENTS: list[Json] = [
     json.loads((files("googleapiclient") / "discovery_cache/documents" / name).read_text())
-    for name in ["bigquery.v2.json", "storage.v1.json"]
+    for name in ["bigquery.v2.json", "storage.v1.json", "bigquerydatatransfer.v1.json"]
 ]
 # Every Google API takes these, though not every document lists them.
 UNIVERSAL = {("alt", "media"), ("uploadType", "resumable")}
@@ -23,7 +23,7 @@ def methods(resource: Json) -> Iterator[Json]:
 
 
 def paths(document: Json, method: Json) -> Iterator[str]:
-    yield f"/{document['servicePath']}{method['path']}"
+    yield f"/{document['servicePath']}{method.get('flatPath', method['path'])}"
     if "mediaUpload" in method:
         yield method["mediaUpload"]["protocols"]["simple"]["path"]
 
@@ -66,6 +66,8 @@ def check_value(document: Json, schema: Json, value: object, path: str) -> Itera
     if "$ref" in schema:
         schema = document["schemas"][schema["$ref"]]
     if value is None:
+        return
+    if schema["type"] == "any":
         return
     if not isinstance(value, KINDS.get(schema["type"], dict)):  # type: ignore[arg-type]
         yield f"{path} is not of the type {schema['type']}"

@@ -29,6 +29,7 @@ GCLOUD_FILE = ".config/gcloud/application_default_credentials.json"
 def write_certificate(path: Path) -> None:
     name, start = x509.Name.from_rfc4514_string("CN=proxy"), datetime.now(UTC) - timedelta(1)
     hosts = ["localhost", *(f"{it}.googleapis.com" for it in ["bigquery", "storage", "oauth2"])]
+    hosts.append("bigquerydatatransfer.googleapis.com")
     certificate = (
         x509.CertificateBuilder(name, name, KEY.public_key(), 1, start, start + timedelta(2))
         .add_extension(x509.SubjectAlternativeName(map(x509.DNSName, hosts)), critical=False)
@@ -73,6 +74,26 @@ def test_google_gets_gclouds_credentials(proxied: Loadbay, relay: Relay, bucket:
         assert call.headers["host"] == f"{service}.googleapis.com"
         assert call.headers["authorization"] == "Bearer unchecked"
         assert call.headers["x-goog-user-project"] == "payer"
+
+
+def test_google_gets_a_transfer_in_its_own_words(
+    proxied: Loadbay, relay: Relay, bucket: str
+) -> None:
+    google = proxied.using("--api=google", LOADBAY_ACCESS_TOKEN="given")
+    google.ok("mk", "d")
+    google.ok("mk", "d.t", "n:INT64")
+    add = ["schedule", "add", "s", "--every=day 03:00", f"--from={bucket}/*.jsonl", "--to=d.t"]
+    assert "Repair" in google.fails(*add, "--repair", code=2)
+    google.ok(*add, "--max_bad_records=2")
+    assert relay.requests[-1].headers["host"] == "bigquerydatatransfer.googleapis.com"
+    assert json.loads(relay.requests[-1].body)["params"] == {
+        "data_path_template": f"{bucket}/*.jsonl",
+        "destination_table_name_template": "t",
+        "write_disposition": "APPEND",
+        "file_format": "JSON",
+        "max_bad_records": 2,
+    }
+    google.ok("schedule", "run", "s")
 
 
 def test_a_local_load_reads_cloud_storage(

@@ -6,7 +6,9 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use loadbay_schema::{Error, Reason, Result};
 use serde::{Deserialize, Serialize};
-use serde_with::{DeserializeFromStr, SerializeDisplay, skip_serializing_none};
+use serde_with::{
+    DeserializeFromStr, DisplayFromStr, SerializeDisplay, serde_as, skip_serializing_none,
+};
 
 use crate::TransferParams;
 
@@ -65,6 +67,7 @@ impl FromStr for TransferName {
     }
 }
 
+#[serde_as]
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -78,7 +81,9 @@ pub struct TransferConfig {
     pub schedule_options: ScheduleOptions,
     pub disabled: bool,
 
+    #[serde_as(as = "Option<DisplayFromStr>")]
     pub update_time: Option<Timestamp>,
+    #[serde_as(as = "Option<DisplayFromStr>")]
     pub next_run_time: Option<Timestamp>,
     /// That of the run in hand, or else of the last.
     pub state: Option<TransferState>,
@@ -103,14 +108,17 @@ impl TransferConfig {
     }
 }
 
+#[serde_as]
 #[skip_serializing_none]
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ScheduleOptions {
     /// It runs only on request.
     pub disable_auto_scheduling: bool,
+    #[serde_as(as = "Option<DisplayFromStr>")]
     pub start_time: Option<Timestamp>,
     /// A run may have this very time.
+    #[serde_as(as = "Option<DisplayFromStr>")]
     pub end_time: Option<Timestamp>,
 }
 
@@ -121,11 +129,13 @@ pub struct UserInfo {
 }
 
 /// What Loadbay tells of a schedule, and Google does not.
+#[serde_as]
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ScheduleReport {
     /// Up to [`Self::RUN_TIMES`].
+    #[serde_as(as = "Vec<DisplayFromStr>")]
     pub next_run_times: Vec<Timestamp>,
     /// The last that has ended.
     pub last_run: Option<TransferRun>,
@@ -155,6 +165,7 @@ impl TransferState {
     }
 }
 
+#[serde_as]
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -165,11 +176,16 @@ pub struct TransferRun {
     pub destination_dataset_id: Option<String>,
     pub state: TransferState,
     /// The time that the run stands for.
+    #[serde_as(as = "DisplayFromStr")]
     pub run_time: Timestamp,
     /// It starts, or is tried again, no sooner than this.
+    #[serde_as(as = "Option<DisplayFromStr>")]
     pub schedule_time: Option<Timestamp>,
+    #[serde_as(as = "Option<DisplayFromStr>")]
     pub start_time: Option<Timestamp>,
+    #[serde_as(as = "Option<DisplayFromStr>")]
     pub end_time: Option<Timestamp>,
+    #[serde_as(as = "Option<DisplayFromStr>")]
     pub update_time: Option<Timestamp>,
     pub error_status: Option<Status>,
     pub loadbay: RunReport,
@@ -228,18 +244,23 @@ impl From<&Error> for Status {
 }
 
 /// The body of `startManualRuns`. With neither member, it asks for one run now.
+#[serde_as]
 #[skip_serializing_none]
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ManualRuns {
+    #[serde_as(as = "Option<DisplayFromStr>")]
     pub requested_run_time: Option<Timestamp>,
     pub requested_time_range: Option<TimeRange>,
 }
 
+#[serde_as]
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TimeRange {
+    #[serde_as(as = "DisplayFromStr")]
     pub start_time: Timestamp,
     /// Run times lie before this.
+    #[serde_as(as = "DisplayFromStr")]
     pub end_time: Timestamp,
 }

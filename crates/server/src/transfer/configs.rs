@@ -47,7 +47,7 @@ pub(super) async fn preview(
 ) -> ApiResult<Json<Value>> {
     let config = read(body, &target.project)?;
     let times = app.call(move |it| it.schedules(caller).preview(&target.parent(), config)).await?;
-    Ok(Json(json!({"nextRunTimes": times})))
+    Ok(Json(json!({"nextRunTimes": Vec::from_iter(times.iter().map(ToString::to_string))})))
 }
 
 pub(super) async fn list(

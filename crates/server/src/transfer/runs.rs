@@ -74,11 +74,12 @@ pub(super) async fn logs(
 ) -> ApiResult<Json<Value>> {
     let Json(run) = get(app, caller, target).await?;
     let of_errors = if run.error_status.is_some() { ("ERROR", 3) } else { ("WARNING", 2) };
+    let time = run.update_time.map(|time| time.to_string());
     let notices = run.loadbay.notices.iter().map(|text| (("INFO", 1), text));
     let errors = run.loadbay.errors.iter().map(|error| (of_errors, &error.message));
     let messages = notices.chain(errors).filter(|(kind, _)| admits(&params, "messageTypes", *kind));
     let messages = Value::from_iter(messages.map(|((severity, _), text)| {
-        json!({"messageTime": run.update_time, "severity": severity, "messageText": text})
+        json!({"messageTime": time, "severity": severity, "messageText": text})
     }));
     Ok(Json(json!({"transferMessages": messages})))
 }

@@ -10,11 +10,13 @@ use loadbay_schema::text::parse_time_zone;
 use loadbay_schema::{DatasetRef, Error, Result, TableRef};
 use loadbay_store::{Agenda, Catalog, Schedule, ScheduleRun};
 use serde::{Deserialize, Serialize};
+use serde_with::{DisplayFromStr, serde_as};
 
 use super::{query, transfer};
 use crate::buckets::timestamp;
 use crate::{Warehouse, checks};
 
+#[serde_as]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Definition {
     pub(super) name: TransferName,
@@ -25,7 +27,9 @@ pub(super) struct Definition {
     /// The location that was asked for, which then binds the jobs.
     pub(super) location: Option<String>,
     /// Without a start time, intervals are counted from here.
+    #[serde_as(as = "DisplayFromStr")]
     pub(super) origin: Timestamp,
+    #[serde_as(as = "DisplayFromStr")]
     pub(super) updated: Timestamp,
 }
 

@@ -55,6 +55,18 @@ impl Fixture {
         self.time.fetch_add(milliseconds, Relaxed);
     }
 
+    pub(crate) fn set_time(&self, now: i64) {
+        self.time.store(now, Relaxed);
+    }
+
+    /// The same folder and clock, as another process would have them.
+    pub(crate) fn reopen(&self) -> Warehouse {
+        let time = Arc::clone(&self.time);
+        let settings =
+            Settings { clock: Arc::new(move || time.load(Relaxed)), ..Settings::default() };
+        Warehouse::open_with(self.path("data"), settings).unwrap()
+    }
+
     /// A path beside the data folder, which is `data`.
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.directory.path().join(name)

@@ -8,6 +8,7 @@ mod partitions;
 #[path = "../../../sql/tests/it/records.rs"]
 mod records;
 mod resources;
+mod schedules;
 mod scripts;
 mod slt;
 mod sources;

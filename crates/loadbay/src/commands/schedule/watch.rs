@@ -79,7 +79,7 @@ impl WebhookFlag {
                     "text": headline(display_name, run),
                     "schedule": display_name,
                     "run": run.name,
-                    "runTime": run.run_time,
+                    "runTime": run.run_time.to_string(),
                     "state": run.state,
                     "reason": run.loadbay.errors.first().map(|error| error.reason),
                     "jobId": run.loadbay.job_id,
