@@ -3,4 +3,5 @@
 import "./walkthroughs";
 import "./form";
 import "./queries";
+import "./schedules";
 import "./safety";

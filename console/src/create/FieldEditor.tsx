@@ -8,7 +8,7 @@ import { useFirst } from "../ui/List";
 const MODES = ["NULLABLE", "REQUIRED", "REPEATED"];
 
 export function FieldEditor({ value: fields, onChange }: Bound<Field[]>) {
-  const { first, more } = useFirst(fields);
+  const { first, more } = useFirst(fields, 40);
   return (
     <div class="field-editor">
       {first.map((field, at) => (

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useId, useMemo, useState } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Field } from "../api/types";
 import { isNumber, typeText } from "../lib/fields";
 import { number } from "../lib/format";
@@ -47,6 +47,9 @@ export function Grid(props: GridProps) {
   const [top = 0] = view.rows;
   useEffect(() => props.onView?.(top, top + view.rows.length), [top, view.rows.length]);
 
+  // Showing the active cell's whole text takes room from the rows, and could hide that very cell.
+  useLayoutEffect(() => active && view.reveal(active.row, active.column), [active, view.height]);
+
   function onKeyDown(event: KeyboardEvent) {
     const { row, column } = active ?? { row: top, column: 0 };
     const isFar = event.ctrlKey || event.metaKey;
@@ -67,12 +70,7 @@ export function Grid(props: GridProps) {
     if (rows === undefined || columns === undefined) return;
     event.preventDefault();
     const clamp = (index: number, count: number) => Math.max(0, Math.min(count - 1, index));
-    const next = {
-      row: clamp(row + rows, rowCount),
-      column: clamp(column + columns, fields.length),
-    };
-    setActive(next);
-    view.reveal(next.row, next.column);
+    setActive({ row: clamp(row + rows, rowCount), column: clamp(column + columns, fields.length) });
   }
 
   const widthOf = (column: number) => `${(edges[column + 1] ?? 0) - (edges[column] ?? 0)}px`;

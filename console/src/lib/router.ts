@@ -31,6 +31,8 @@ export const folderLink = (bucket: string, prefix = "") =>
 
 export const objectLink = (bucket: string, name: string) => link("object", bucket, name);
 
+export const scheduleLink = (name: string) => link("schedules", ...name.split("/"));
+
 export function go(address: string) {
   location.hash = address;
 }

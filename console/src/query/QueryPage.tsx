@@ -6,6 +6,7 @@ import { isRunning } from "../jobs/describe";
 import { useJob } from "../jobs/useJob";
 import { bytes, messageOf } from "../lib/format";
 import { useAction, useResource } from "../lib/hooks";
+import { scheduleQuery } from "../schedules/ScheduleDialog";
 import { project } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
@@ -93,6 +94,9 @@ function OpenTab({ tab }: { tab: QueryTab }) {
             {selected ? "Run selected" : "Run"}
           </Button>
         )}
+        <Button icon="clock" disabled={!tab.text.trim()} onClick={() => scheduleQuery(tab.text)}>
+          Schedule
+        </Button>
         <small
           class={`validation row tone-${problem ? "error" : "check"}`}
           role="status"

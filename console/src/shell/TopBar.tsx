@@ -10,6 +10,7 @@ const SECTIONS = [
   ["", "Studio", "query"],
   ["storage", "Cloud Storage", "bucket"],
   ["jobs", "Jobs", "jobs"],
+  ["schedules", "Schedules", "clock"],
   ["check", "File check", "doctor"],
 ] as const;
 

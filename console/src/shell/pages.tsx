@@ -7,6 +7,8 @@ import { DatasetPage } from "../explorer/DatasetPage";
 import { JobPage } from "../jobs/JobPage";
 import { JobsPage } from "../jobs/JobsPage";
 import { QueryPage } from "../query/QueryPage";
+import { SchedulePage } from "../schedules/SchedulePage";
+import { SchedulesPage } from "../schedules/SchedulesPage";
 import { BucketsPage } from "../storage/BucketsPage";
 import { FolderPage } from "../storage/FolderPage";
 import { ObjectPage } from "../storage/ObjectPage";
@@ -48,6 +50,13 @@ export function pageFor([section = "", ...rest]: string[]): Placed {
     case "jobs": {
       const job = { projectId: first, jobId: second };
       return { section, content: second ? <JobPage key={key} job={job} /> : <JobsPage /> };
+    }
+    case "schedules": {
+      const name = rest.join("/");
+      return {
+        section,
+        content: name ? <SchedulePage key={name} name={name} /> : <SchedulesPage />,
+      };
     }
     case "check":
       return { section, content: <CheckPage key={key} uri={first} /> };

@@ -3,11 +3,9 @@ import { useState } from "preact/hooks";
 import { number } from "../lib/format";
 import { Button } from "./Button";
 
-const STEP = 100;
-
 /** The first of `items`, and a button that shows more of them. */
-export function useFirst<T>(items: readonly T[]) {
-  const [limit, setLimit] = useState(STEP);
+export function useFirst<T>(items: readonly T[], count = 100) {
+  const [limit, setLimit] = useState(count);
   const more = items.length > limit && (
     <div class="row more">
       <Button onClick={() => setLimit(limit * 3)}>Show more</Button>

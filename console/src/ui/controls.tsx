@@ -24,7 +24,7 @@ function Control(props: Labelled & { children: (id: string) => ComponentChildren
 }
 
 interface TextProps extends Labelled, Bound<string> {
-  type?: "text" | "search" | "password" | "number";
+  type?: "text" | "search" | "password" | "number" | "datetime-local";
   placeholder?: string;
   required?: boolean;
   autofocus?: boolean;
