@@ -17,6 +17,16 @@ load hr.staff staff.csv
 load --replace hr.staff staff.csv
 load hr.staff bad.csv
 load --max_bad_records=1 hr.staff bad.csv
+load hr.staff staff.csv id:STRING,name,hired:DATE
+load --write_disposition=WRITE_EMPTY hr.staff staff.csv
+load --job_id=once hr.staff staff.csv
+load --job_id=once hr.staff staff.csv
+load --job_id=once hr.other staff.csv
+query --job_id=script 'DELETE hr.staff WHERE id = 3; SELECT COUNT(*) FROM hr.staff'
+query --job_id=script 'DELETE hr.staff WHERE id = 3; SELECT COUNT(*) FROM hr.staff'
+query 'CREATE VIEW hr.names AS SELECT name FROM hr.staff'
+query 'CREATE TEMP TABLE t AS SELECT 1 n; INSERT t VALUES (0); SELECT SUM(1 / n) FROM t'
+query 'DROP VIEW hr.names'
 mk --time_partitioning_field=day --time_partitioning_expiration=86400 --clustering_fields=n \
     hr.days day:DATE,n:INTEGER
 update --time_partitioning_expiration=0 --clustering_fields= hr.days day:DATE,n:INTEGER,note
@@ -33,7 +43,9 @@ query 'SELECT nothing FROM hr.staff'
 storage mb gs://same-on-both
 storage cp staff.csv 'gs://same-on-both/in/a b?#%.csv'
 storage cat 'gs://same-on-both/in/a b?#%.csv'
-extract hr.staff gs://same-on-both/out.csv
+extract --job_id=out hr.staff gs://same-on-both/out.csv
+extract --job_id=out hr.staff gs://same-on-both/out.csv
+extract --job_id=out hr.days gs://same-on-both/out.csv
 extract hr.staff -
 check gs://same-on-both/out.csv
 storage ls gs://same-on-both

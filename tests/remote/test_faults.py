@@ -103,6 +103,27 @@ def test_a_rerun_with_its_id_repeats_nothing(remote: Loadbay, relay: Relay) -> N
     assert (remote.column("d.t", "n"), len(relay.jobs())) == (["1"], 1)
 
 
+def test_an_id_does_not_vouch_for_other_objects(remote: Loadbay, bucket: str) -> None:
+    for name in "ab":
+        remote.ok("storage", "cp", "-", f"{bucket}/{name}", stdin="1")
+    remote.ok("load", "--job_id=daily", "d.t", f"{bucket}/a", "n:INTEGER")
+    for source in [f"{bucket}/b", remote.write("t.csv", "2")]:
+        assert "does other work" in remote.fails("load", "--job_id=daily", "d.t", source)
+
+
+def test_a_rerun_removes_files_whose_job_never_came(
+    remote: Loadbay, relay: Relay, bucket: str
+) -> None:
+    relay.answer = lambda it: None if it.path.endswith("/jobs") else relay.forward(it)
+    load = ["load", f"--staging_bucket={bucket}", "d.t", remote.write("t.csv", "1"), "n"]
+    said = remote.fails(*load, "--retries=0")
+    assert "files stay" in said
+    relay.answer = relay.forward
+    remote.ok(*load, *re.findall(r"--job_id=\w+", said))
+    assert remote.column("d.t", "n") == ["1"]
+    assert remote.run("storage", "ls", "-r", bucket).stdout == ""
+
+
 def test_a_job_that_fails_by_the_servers_fault_runs_under_the_next_id(
     remote: Loadbay, relay: Relay, bucket: str
 ) -> None:

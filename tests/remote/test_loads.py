@@ -5,6 +5,7 @@ import io
 import json
 import random
 
+import pyarrow
 import pyarrow.parquet
 import pytest
 
@@ -37,6 +38,12 @@ VALUES = [
 
 def uploaded(relay: Relay) -> bytes:
     return b"".join(request.body for request in relay.requests if request.method == "PUT")
+
+
+def parquet(**columns: object) -> bytes:
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table(columns), file)
+    return file.getvalue()
 
 
 def downloads(relay: Relay) -> list[str]:
@@ -99,6 +106,25 @@ def test_a_bad_file_sends_nothing(remote: Loadbay, relay: Relay) -> None:
     assert [path.name for path in remote.home.iterdir()] == ["t.csv"]
 
 
+def test_what_the_table_would_refuse_is_not_sent(remote: Loadbay, relay: Relay) -> None:
+    remote.ok("mk", "d")
+    remote.ok("load", "d.t", remote.write("t.csv", "n\n1\n"), "n:INTEGER")
+    days = ["--time_partitioning_field=day", "--time_partitioning_expiration=86400"]
+    remote.ok("mk", *days, "d.days", "day:DATE")
+    old = remote.write("old.parquet", parquet(day=pyarrow.array([1], pyarrow.date32())))
+    relay.requests.clear()
+    for arguments, expected in [
+        (["d.t", "t.csv", "n:STRING"], "changed type from INTEGER to STRING"),
+        (["d.t", "t.csv", "m:INTEGER"], "Cannot add fields"),
+        (["d.t", "t.csv", "--write_disposition=WRITE_EMPTY"], "Already Exists"),
+        (["d.days", "t.csv", "n:INTEGER", "--replace"], "partitioning cannot be found"),
+        (["d.days", old], "Partition 19700102 has already expired"),
+        (["d.days$19700102", "t.csv"], "Partition 19700102 has already expired"),
+    ]:
+        assert expected in remote.fails("load", *arguments)
+    assert {request.method for request in relay.requests} == {"GET"}
+
+
 def test_a_tables_limits_refuse_what_bigquery_would_round(remote: Loadbay) -> None:
     remote.ok("load", "d.t", "-", "n:NUMERIC(5, 1)", stdin="1.5")
     remote.fails("load", "d.t", remote.write("t.csv", "1.25"), "n:NUMERIC")
@@ -114,9 +140,7 @@ def test_an_overwrite_is_one_job(remote: Loadbay, relay: Relay, bucket: str) -> 
     assert job["sourceUris"][0].startswith(f"{bucket}/tmp/")
     assert not any(it.method == "DELETE" and "/tables/" in it.path for it in relay.requests)
 
-    remote.fails(
-        "load", "--write_disposition=WRITE_EMPTY", f"--staging_bucket={bucket}", "d.t", files
-    )
+    remote.fails("load", "--exact", f"--staging_bucket={bucket}", "d.t", files)
     assert remote.run("storage", "ls", "-r", bucket).stdout == ""
 
 
@@ -150,6 +174,51 @@ def test_an_object_that_bigquery_would_misread_is_read_here(
         remote.ok("storage", "cp", remote.write(f"{index}.csv", text), f"{bucket}/")
     assert remote.ok("load", "d.t", f"{bucket}/*", *arguments).startswith("note: Downloading")
     assert remote.column("d.t", "n") == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "arguments", "expected"),
+    [
+        ("t.json", b'{"n": 1, "n": 2}', ["n:INTEGER"], "Multiple definitions"),
+        ("t.json", b'{"n": 1.25}', ["n:NUMERIC(5, 1)"], "fraction digits"),
+        ("t.parquet", parquet(n=[2**53 + 1]), ["n:FLOAT"], "more digits"),
+        ("t.parquet", parquet(n=[1]), ["--rejects=r.csv"], "rejects file is not supported"),
+        (
+            "t.csv",
+            b"1970-01-02",
+            ["n:DATE", "--time_partitioning_field=n", "--time_partitioning_expiration=86400"],
+            "already expired",
+        ),
+    ],
+)
+def test_an_object_that_bigquery_would_change_is_refused(
+    remote: Loadbay, bucket: str, name: str, content: bytes, arguments: list[str], expected: str
+) -> None:
+    remote.ok("storage", "cp", remote.write(name, content), f"{bucket}/")
+    assert expected in remote.fails("load", "d.t", f"{bucket}/{name}", *arguments)
+
+
+def test_other_formats_stay_in_place_and_say_what_was_not_checked(
+    remote: Loadbay, relay: Relay, bucket: str
+) -> None:
+    for rows in [3, 50_000]:
+        lines = "".join(f'{{"n": {n}}}\n' for n in range(rows))
+        for name, content in [("t.json", lines.encode()), ("t.parquet", parquet(n=range(rows)))]:
+            remote.ok("storage", "cp", remote.write(name, content), f"{bucket}/")
+            said = remote.ok("load", "d.t", f"{bucket}/{name}", "n:INTEGER")
+            assert relay.jobs()[-1]["load"]["sourceUris"] == [f"{bucket}/{name}"]
+            assert ("can change a value" in said) == (rows > 3)
+    assert downloads(relay)[2:] == ["bytes=0-131071"]
+
+
+def test_a_folders_key_keeps_its_zeros(remote: Loadbay, bucket: str) -> None:
+    for key in ["420", "00420"]:
+        uri = f"{bucket}/{key}/zip={key}/t.parquet"
+        remote.ok("storage", "cp", remote.write("t", parquet(n=[1])), uri)
+        prefix = f"--hive_partitioning_source_uri_prefix={bucket}/{key}"
+        said = remote.ok("load", "--hive_partitioning_mode=AUTO", prefix, f"d.t{key}", uri)
+        assert remote.column(f"d.t{key}", "zip") == [key]
+        assert ("Downloading" in said) == (key == "00420")
 
 
 def test_googles_row_errors_are_shown_as_local_ones(

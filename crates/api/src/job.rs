@@ -88,6 +88,12 @@ impl From<QueryConfig> for JobConfiguration {
     }
 }
 
+impl From<crate::ExtractConfig> for JobConfiguration {
+    fn from(extract: crate::ExtractConfig) -> Self {
+        Self { extract: Some(extract), ..Self::default() }
+    }
+}
+
 /// A job has failed exactly when it has an `error_result`.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -17,6 +17,7 @@ mod partitioning;
 mod preconditions;
 mod progress;
 mod query;
+mod rerun;
 mod routine;
 mod script;
 mod storage;
@@ -49,6 +50,7 @@ pub use partitioning::{Clustering, PartitionRange, RangePartitioning, TimePartit
 pub use preconditions::Preconditions;
 pub use progress::Progress;
 pub use query::{DmlStatistics, ExportDataStatistics, Priority, QueryConfig, QueryStatistics};
+pub use rerun::STAGING_FOLDER;
 pub use routine::{Argument, ArgumentMode, Routine, RoutineRef, SqlField, SqlStruct, SqlType};
 pub use script::{EvaluationKind, ScriptStatistics, StackFrame, TEMPORARY_PREFIX, is_temporary};
 pub use storage::{

@@ -153,7 +153,7 @@ impl Backend for Client {
         config: &ExtractConfig,
         progress: &Progress,
     ) -> Result<Job> {
-        let wanted = JobConfiguration { extract: Some(config.clone()), ..Default::default() };
+        let wanted = JobConfiguration::from(config.clone());
         let request = json!({"extract": config});
         interrupt::catching(|| Ticket::new(self, job, &wanted, progress).run(&request))
     }

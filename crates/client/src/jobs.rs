@@ -2,7 +2,7 @@
 //!
 //! The id is chosen before the first request, and a server takes an id only once. So a request
 //! whose answer was lost is sent again as it is. A new id is taken only after a job is known to
-//! have failed, and follows from the first, so that a later run finds it too.
+//! have failed.
 
 use std::time::Duration;
 
@@ -55,12 +55,7 @@ impl<'a> Ticket<'a> {
     }
 
     fn current(&self) -> JobReference {
-        match self.failures {
-            0 => self.first.clone(),
-            count => {
-                JobReference { job_id: format!("{}_retry{count}", self.id()), ..self.first.clone() }
-            }
-        }
+        self.first.after(self.failures)
     }
 
     /// The job that an earlier run started, once it has ended.
@@ -70,7 +65,7 @@ impl<'a> Ticket<'a> {
                 Err(fault) if fault.is(Reason::NotFound) => return Ok(None),
                 found => self.adopt(found?)?,
             };
-            if !may_repeat(&job) {
+            if !job.may_repeat() {
                 return Ok(Some(job));
             }
             self.failures += 1;
@@ -105,7 +100,7 @@ impl<'a> Ticket<'a> {
                     let job = self.recover(fault)?;
                     (
                         if is_own {
-                            self.check_same(&job).and_then(|()| self.wait(job))?
+                            job.check_work(self.wanted).and_then(|()| self.wait(job))?
                         } else {
                             self.adopt(job)?
                         },
@@ -113,7 +108,7 @@ impl<'a> Ticket<'a> {
                     )
                 }
             };
-            let Some(error) = job.status.error_result.as_ref().filter(|_| may_repeat(&job)) else {
+            let Some(error) = job.status.error_result.as_ref().filter(|_| job.may_repeat()) else {
                 return Ok(job);
             };
             let failure = Fault::transient(format!("Job {} failed: {error}", job.job_reference));
@@ -147,28 +142,11 @@ impl<'a> Ticket<'a> {
     }
 
     fn adopt(&mut self, job: Job) -> Result<Job> {
-        self.check_same(&job)?;
-        if !may_repeat(&job) {
-            let note =
-                format!("Job {} was started earlier, and is not run again.", job.job_reference);
-            self.client.network.tell(Event::Note, &note);
+        job.check_work(self.wanted)?;
+        if !job.may_repeat() {
+            self.client.network.tell(Event::Note, &job.job_reference.rerun_note());
         }
         self.wait(job)
-    }
-
-    fn check_same(&self, job: &Job) -> Result<()> {
-        let work = |it: &JobConfiguration| {
-            let load = it.load.as_ref().map(|load| {
-                (load.destination_table.clone(), load.write_disposition.unwrap_or_default())
-            });
-            let query = it.query.as_ref().map(|it| (it.query.clone(), it.query_parameters.clone()));
-            (load, query, it.extract.as_ref().map(|extract| extract.destination_uris.clone()))
-        };
-        if work(&job.configuration) == work(self.wanted) {
-            return Ok(());
-        }
-        let id = &job.job_reference;
-        Err(Error::duplicate(format_args!("Job {id}, which does other work. Choose another id.")))
     }
 
     fn wait(&mut self, mut job: Job) -> Result<Job> {
@@ -208,13 +186,6 @@ impl<'a> Ticket<'a> {
         );
         Error::new(Reason::BackendError, message)
     }
-}
-
-/// Whether a job failed through the server's fault, and changed nothing. A script may have.
-fn may_repeat(job: &Job) -> bool {
-    let passing = [Reason::BackendError, Reason::InternalError, Reason::RateLimitExceeded];
-    job.configuration.query.is_none()
-        && job.status.error_result.as_ref().is_some_and(|error| passing.contains(&error.reason))
 }
 
 /// Reads `Already Exists: Job project:location.id`.

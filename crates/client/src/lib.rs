@@ -20,5 +20,6 @@ pub use client::{Api, Client, ClientSettings};
 pub use credentials::{CredentialSettings, Login};
 pub use storage::{SourceSettings, is_url, open_url, without_secrets};
 pub use transfers::restrict_to_google;
+pub use transport::interrupt::catching;
 pub use transport::{Event, Network, NetworkSettings};
 pub use webhook::Webhook;

@@ -85,12 +85,6 @@ impl Context<'_> {
         Ok(RoutineRef::new(name.dataset(), name.table_id))
     }
 
-    /// The name of the job that the command starts.
-    pub(crate) fn new_job(&self, location: Option<String>) -> JobReference {
-        let job_id = self.job_id.clone().unwrap_or_default();
-        JobReference { project_id: self.project_id.clone(), job_id, location }
-    }
-
     /// Reads `[PROJECT:][LOCATION.]JOB_ID`.
     pub(crate) fn job(&self, name: &str, location: Option<String>) -> JobReference {
         let (project_id, rest) = name.rsplit_once(':').unwrap_or((&self.project_id, name));

@@ -6,6 +6,7 @@ mod context;
 mod failure;
 mod output;
 mod remote;
+mod rerun;
 mod terminal;
 
 use std::cell::LazyCell;

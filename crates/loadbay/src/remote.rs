@@ -74,6 +74,10 @@ impl Remote {
         Ok(Self { flags, api, source_api, exact: command.is_exact(), network: OnceCell::new() })
     }
 
+    pub(crate) fn has_server(&self) -> bool {
+        self.api.is_some()
+    }
+
     /// Absent if the command runs in the data folder.
     pub(crate) fn server(&self) -> Result<Option<Client>> {
         self.api.as_ref().map(|api| self.client(api)).transpose()

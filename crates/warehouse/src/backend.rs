@@ -3,9 +3,9 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use loadbay_api::{
-    Backend, Bucket, Dataset, DatasetPatch, ExtractConfig, Job, JobConfiguration, JobReference,
-    LoadConfig, LocalSource, Object, ObjectListing, Progress, QueryConfig, QueryOutput, Routine,
-    RoutineRef, Rows, StorageUri, Table, TablePatch,
+    Backend, Bucket, Dataset, DatasetPatch, ExtractConfig, Job, JobReference, LoadConfig,
+    LocalSource, Object, ObjectListing, Progress, QueryConfig, QueryOutput, Routine, RoutineRef,
+    Rows, StorageUri, Table, TablePatch,
 };
 use loadbay_load::Source;
 use loadbay_schema::{DatasetRef, Result, TableRef};
@@ -157,9 +157,7 @@ impl Backend for Warehouse {
         config: &ExtractConfig,
         progress: &Progress,
     ) -> Result<Job> {
-        let configuration =
-            JobConfiguration { extract: Some(config.clone()), ..Default::default() };
-        extract::run(self, self.new_job(job, configuration)?, config, progress, &mut |_| {})
+        extract::run(self, self.new_job(job, config.clone().into())?, config, progress, &mut |_| {})
     }
 
     fn query<'a>(

@@ -1,12 +1,13 @@
 //! The table that a job writes to, and what its dispositions do to it.
 
 use loadbay_api::{CreateDisposition, Job, SchemaUpdateOption, TableProperties, WriteDisposition};
+use loadbay_load::schema_change;
 use loadbay_schema::{Arrangement, Error, ExpiredKeys, Result, Schema, TableRef};
 use loadbay_store::{Catalog, Commit, Dataset, DatasetOptions, Table, TableOptions};
 
 use crate::checks::DEFAULT_LOCATION;
 use crate::partitions::{self, Placement};
-use crate::{Warehouse, checks, locations, results, schema_change, tables};
+use crate::{Warehouse, checks, locations, results, tables};
 
 pub(crate) struct Destination<'a> {
     pub(crate) table: &'a TableRef,
@@ -210,9 +211,11 @@ impl<'a> Destination<'a> {
             WriteDisposition::WriteEmpty if catalog.table_size(table)?.rows > 0 => {
                 Err(Error::duplicate(name))
             }
-            _ => {
-                rows.map(|rows| schema_change::merge(table, rows, self.schema_updates)).transpose()
-            }
+            _ => rows
+                .map(|rows| {
+                    schema_change::merge(&table.reference, &table.schema, rows, self.schema_updates)
+                })
+                .transpose(),
         }
     }
 

@@ -33,7 +33,6 @@ mod routines;
 mod rows;
 mod run;
 mod schedules;
-mod schema_change;
 mod sources;
 mod sql_text;
 mod statements;

@@ -6,13 +6,13 @@ use std::path::Path;
 use loadbay_api::{
     Job, LoadConfig, LoadReport, LoadStatistics, Progress, StorageUri, WriteDisposition,
 };
-use loadbay_load::{LoadPlan, Source};
+use loadbay_load::{LoadPlan, Source, schema_change};
 use loadbay_schema::{Error, Result, Schema};
 use loadbay_store::{Catalog, Commit, Table};
 
 use crate::destination::Destination;
 use crate::run::{Accepted, Run};
-use crate::{Warehouse, jobs, locations, schema_change, sources};
+use crate::{Warehouse, jobs, locations, sources};
 
 /// A load that has not been refused, and so becomes a job.
 pub(crate) struct Request<'a> {

@@ -40,17 +40,9 @@ impl Placement {
     }
 
     pub(crate) fn refuse_expired(&self, partition: Option<Partition>) -> Result<()> {
-        match (&self.arrangement.partitioning, partition, self.refuses_expired_at) {
-            (Some(partitioning), Some(partition), Some(now))
-                if self.arrangement.has_expired(partition, now) =>
-            {
-                Err(Error::invalid(format!(
-                    "Partition {} has already expired, so its rows would be lost.",
-                    partitioning.id(partition)
-                )))
-            }
-            _ => Ok(()),
-        }
+        partition.zip(self.refuses_expired_at).map_or(Ok(()), |(partition, now)| {
+            loadbay_load::refuse_expired(&self.arrangement, partition, now)
+        })
     }
 
     /// Turns `work`'s own files, whose columns `schema` lists, into files that can be committed.

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{iter, mem};
 
-use loadbay_load::JsonDecoder;
+use loadbay_load::{JsonDecoder, schema_change};
 use loadbay_schema::{Error, Reason, Result, TableRef};
 
 use crate::partitions::Placement;
-use crate::{Warehouse, results, rows, schema_change};
+use crate::{Warehouse, results, rows};
 
 const MAX_ROWS: usize = 50_000;
 const MAX_ID_CHARS: usize = 128;
@@ -77,7 +77,8 @@ impl Warehouse {
             work.commit(|commit| {
                 // The table may have changed while the rows were read.
                 let mut latest = commit.table(reference)?;
-                let schema = schema_change::merge(&latest, &table.schema, &[])?;
+                let schema =
+                    schema_change::merge(&latest.reference, &latest.schema, &table.schema, &[])?;
                 commit.set_schema(&mut latest, schema)?;
                 commit.append(&mut latest, &table.schema, &files)
             })?;

@@ -1,10 +1,9 @@
 use loadbay_api::{Backend, Table, TablePatch};
+use loadbay_load::schema_change;
 use loadbay_schema::{Error, Reason, Result, Schema, TableRef, names};
 use loadbay_store::{Catalog, Commit, Dataset, TableOptions};
 
-use crate::{
-    Warehouse, checks, datasets, external, keys, partitions, results, schema_change, views,
-};
+use crate::{Warehouse, checks, datasets, external, keys, partitions, results, views};
 
 const KEEPS_KIND: &str = "A table cannot become a view, nor a view a table";
 
@@ -109,7 +108,7 @@ impl Warehouse {
             partitions::check_change(&table, &options.arrangement)?;
             if let Some(schema) = changed.schema.filter(|schema| *schema != table.schema) {
                 schema.validate()?;
-                schema_change::check_patch(&table, &schema)?;
+                schema_change::check_patch(&table.reference, &table.schema, &schema)?;
                 commit.set_schema(&mut table, schema)?;
             }
             set_options(commit, &mut table, options)?;

@@ -3,6 +3,7 @@
 use std::iter::zip;
 
 use loadbay_api::{Table, ViewDefinition};
+use loadbay_load::schema_change::by_name;
 use loadbay_schema::{Arrangement, DatasetRef, Error, Field, Result, Schema, TableRef, names};
 use loadbay_sql::{Catalog, QueryContext, Relation, SqlFunction};
 use loadbay_store::View;
@@ -80,7 +81,7 @@ impl Catalog for Within<'_> {
 }
 
 fn copy_descriptions(from: &[Field], to: &mut [Field]) {
-    let from = crate::schema_change::by_name(from);
+    let from = by_name(from);
     for field in to {
         if let Some(source) = from.get(&names::fold(&field.name)) {
             field.description.clone_from(&source.description);
@@ -109,7 +110,7 @@ pub(crate) fn changed_schema(warehouse: &Warehouse, old: &Table, mut new: Table)
 
 /// A schema that is sent with a view can describe its columns, but not change them.
 pub(crate) fn check_given(given: &[Field], columns: &[Field]) -> Result<()> {
-    let columns = crate::schema_change::by_name(columns);
+    let columns = by_name(columns);
     given.iter().try_for_each(|field| {
         match columns.get(&names::fold(&field.name)).filter(|column| column.ty == field.ty) {
             Some(column) => check_given(&field.fields, &column.fields),

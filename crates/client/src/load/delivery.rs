@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use loadbay_api::{Backend, Job, LoadConfig, StorageUri};
+use loadbay_api::{Backend, Job, LoadConfig, STAGING_FOLDER, StorageUri};
 use loadbay_schema::{Error, Reason, Result};
 use reqwest::Method;
 use uuid::Uuid;
@@ -20,7 +20,7 @@ pub(super) struct Staging(StorageUri);
 impl Staging {
     pub(super) fn new(bucket: &str, job_id: &str) -> Result<Self> {
         let path = bucket.strip_prefix(StorageUri::SCHEME).unwrap_or(bucket).trim_end_matches('/');
-        format!("{}{path}/loadbay-staging/{job_id}/", StorageUri::SCHEME).parse().map(Self)
+        format!("{}{path}{STAGING_FOLDER}{job_id}/", StorageUri::SCHEME).parse().map(Self)
     }
 
     /// Removes what any run has left there, once the job is known not to be running.
@@ -91,6 +91,10 @@ impl Load<'_> {
         } else {
             interrupt::acknowledge();
             remove(client, objects);
+            // An earlier run may have ended between its upload and its job.
+            if self.is_named && job.as_ref().is_ok_and(|job| !job.may_repeat()) {
+                self.staging.iter().for_each(|staging| staging.clear(client));
+            }
         }
         job
     }

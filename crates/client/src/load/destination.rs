@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 use loadbay_api::{Backend, CreateDisposition, Dataset, LoadConfig, Table, WriteDisposition};
-use loadbay_schema::{Error, ExpiredKeys, Reason, Result, Schema};
+use loadbay_load::{Loaded, refuse_expired, schema_change};
+use loadbay_schema::{Arrangement, Bound, Error, ExpiredKeys, Reason, Result, Schema};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -75,13 +76,62 @@ impl Destination {
         config
     }
 
-    /// The keys of rows that BigQuery would drop without a word.
-    pub(super) fn expired_keys(&self, config: &LoadConfig) -> Result<Option<ExpiredKeys>> {
+    /// Fails as the job would, so that nothing is sent in vain. `rows` is its schema, once known.
+    pub(super) fn admit(&self, config: &LoadConfig, rows: Option<&Schema>) -> Result<()> {
+        let name = &config.destination_table;
+        let check_keys = || rows.map_or(Ok(()), |it| self.arrangement(config)?.check_columns(it));
+        let Some(table) = &self.table else { return check_keys() };
+        // The table's count says nothing of one partition.
+        let has_rows = name.split_decorator().1.is_none() && table.num_rows > Some(0);
+        match self.fit(config).write_disposition {
+            Some(WriteDisposition::WriteTruncate) => check_keys(),
+            Some(WriteDisposition::WriteEmpty) if has_rows => {
+                Err(Error::duplicate(format_args!("Table {name}")))
+            }
+            _ => self.schema().zip(rows).map_or(Ok(()), |(columns, rows)| {
+                let options = &config.schema_update_options;
+                schema_change::merge(&table.table_reference, columns, rows, options).map(drop)
+            }),
+        }
+    }
+
+    fn arrangement(&self, config: &LoadConfig) -> Result<Arrangement> {
         let mut arrangement =
             self.table.as_ref().map_or(config.arrangement(), Table::arrangement)?;
         let default = self.dataset.as_ref().and_then(|it| it.default_partition_expiration_ms);
         arrangement.partition_expiration = arrangement.partition_expiration.or(default);
-        Ok(arrangement.expired_keys(Timestamp::now().as_millisecond()))
+        Ok(arrangement)
+    }
+
+    /// The keys of rows that BigQuery would drop without a word.
+    pub(super) fn expired_keys(&self, config: &LoadConfig) -> Result<Option<ExpiredKeys>> {
+        Ok(self.arrangement(config)?.expired_keys(Timestamp::now().as_millisecond()))
+    }
+
+    /// Refuses an expired partition that the table's name or the `loaded` rows lead to, since not
+    /// every such row can be a bad record.
+    pub(super) fn refuse_expired(
+        &self,
+        config: &LoadConfig,
+        loaded: Option<&Loaded>,
+    ) -> Result<()> {
+        let arrangement = self.arrangement(config)?;
+        let Some(partitioning) = &arrangement.partitioning else { return Ok(()) };
+        let decorator = config.destination_table.split_decorator().1;
+        let mut partitions =
+            Vec::from_iter(decorator.map(|id| partitioning.parse_id(id)).transpose()?);
+        if let Some(Loaded { schema, files, .. }) = loaded
+            && let Some(key) = partitioning.field().and_then(|name| schema.position(name))
+        {
+            partitions.extend(files.iter().filter_map(|file| match file.columns[key].range {
+                Some((Bound::Integer(least), _)) => {
+                    Some(partitioning.of_key(least.try_into().ok()?, schema.fields[key].ty))
+                }
+                _ => None,
+            }));
+        }
+        let now = Timestamp::now().as_millisecond();
+        partitions.into_iter().try_for_each(|it| refuse_expired(&arrangement, it, now))
     }
 
     /// Creates the dataset if `config` asks for that, and returns the configuration that runs `job`.

@@ -4,7 +4,7 @@ use std::{panic, thread};
 
 use loadbay_api::{Job, LoadConfig, LoadReport, Object, SchemaUpdateOption, WriteDisposition};
 use loadbay_load::SourceFormat;
-use loadbay_load::in_place::{self, HEAD_BYTES, Head, Plan};
+use loadbay_load::in_place::{self, HEAD_BYTES, Head, Plan, Request};
 use loadbay_schema::{Error, Result, RowError};
 
 use super::Load;
@@ -13,6 +13,9 @@ use super::Load;
 const READERS: usize = 16;
 /// How many of the server's row errors are explained.
 const EXPLAINED_ERRORS: usize = 3;
+
+const UNCHECKED: &str = "The server reads the objects where they lie, and not every row was checked \
+                         here. Past the first 128 KB, BigQuery's own rules can change a value.";
 
 pub(super) enum Route {
     InPlace(Box<LoadConfig>, Vec<String>),
@@ -28,7 +31,7 @@ pub(super) fn is_text(format: SourceFormat) -> bool {
 impl Load<'_> {
     pub(super) fn route(&self, objects: &[Object], keeps_rejects: bool) -> Result<Route> {
         let (config, format) = (self.config, SourceFormat::of(self.config)?);
-        if self.client.exact || !is_text(format) {
+        if self.client.exact {
             return Ok(Route::InPlace(self.as_given().into(), Vec::new()));
         }
         let table = self.destination.schema();
@@ -38,37 +41,44 @@ impl Load<'_> {
         let redetects =
             replaces && config.autodetect == Some(true) || may_add && format == SourceFormat::Json;
         let schema = config.schema.as_ref().or(table.filter(|_| !redetects));
+        let request = Request {
+            config: &self.destination.fit(config),
+            table,
+            expired: self.destination.expired_keys(config)?,
+        };
+        let has_keys = config.hive_partitioning_options.is_some();
+        let names = objects.iter().map(|object| object.uri().to_string());
         let obstacles = [
-            (schema.is_none(), "there is no schema, and BigQuery's detection loses data"),
+            (is_text(format) && schema.is_none(), in_place::NO_SCHEMA),
             (self.needs_loadbay(), "BigQuery has no repairs, conversion rules or local spellings"),
             (keeps_rejects, "BigQuery keeps no rejects"),
-            (config.hive_partitioning_options.is_some(), "the folders' keys need types"),
+            (is_text(format) && has_keys, "the folders' keys need types"),
+            (request.changes_keys(names), "BigQuery would change the folders' keys"),
         ];
         if let Some((_, why)) = obstacles.into_iter().find(|(holds, _)| *holds) {
             return Ok(Route::Through(why));
         }
-        if format == SourceFormat::Json {
-            let job = LoadConfig { schema: schema.cloned(), autodetect: None, ..self.as_given() };
-            return Ok(Route::InPlace(job.into(), Vec::new()));
-        }
-        self.route_csv(objects)
+        self.route_by_heads(&request, format, objects)
     }
 
     /// One job reads all objects alike, so each is looked at.
-    fn route_csv(&self, objects: &[Object]) -> Result<Route> {
-        let (client, table) = (self.client, self.destination.schema());
-        let config = &self.destination.fit(self.config);
+    fn route_by_heads(
+        &self,
+        request: &Request<'_>,
+        format: SourceFormat,
+        objects: &[Object],
+    ) -> Result<Route> {
+        let client = self.client;
         let look = move |object: &Object| {
-            let bytes = &client.read_range(object, 0..HEAD_BYTES)?;
-            in_place::plan(
-                config,
-                table,
-                &Head { name: &object.uri().to_string(), bytes, size: object.size },
-            )
+            // A part of a file that is not text cannot be read.
+            let length = if is_text(format) || object.size <= HEAD_BYTES { HEAD_BYTES } else { 0 };
+            let bytes = &client.read_range(object, 0..length)?;
+            let head = Head { name: &object.uri().to_string(), bytes, size: object.size };
+            Ok((request.plan(&head)?, head.is_whole()))
         };
         let mut filled = Vec::from_iter(objects.iter().filter(|object| object.size > 0));
         filled.extend(objects.first().filter(|_| filled.is_empty()));
-        let (mut agreed, mut all_notices) = (None, Vec::new());
+        let (mut agreed, mut all_notices, mut is_checked) = (None, Vec::new(), true);
         for group in filled.chunks(READERS) {
             let plans = thread::scope(|scope| {
                 let readers =
@@ -78,7 +88,8 @@ impl Load<'_> {
                     .map(|it| it.join().unwrap_or_else(|it| panic::resume_unwind(it)));
                 plans.collect::<Result<Vec<_>>>()
             })?;
-            for plan in plans {
+            for (plan, is_whole) in plans {
+                is_checked &= is_whole;
                 let (form, notices) = match plan {
                     Plan::InPlace { job, is_compressed, notices } => {
                         ((job, is_compressed), notices)
@@ -97,6 +108,7 @@ impl Load<'_> {
         }
         let (mut job, _) = agreed.ok_or_else(|| Error::invalid("A load needs a source"))?;
         job.write_disposition = self.config.write_disposition;
+        all_notices.extend((!is_checked).then(|| UNCHECKED.into()));
         Ok(Route::InPlace(job, all_notices))
     }
 

@@ -32,6 +32,8 @@ struct Load<'a> {
     destination: Destination,
     ticket: Ticket<'a>,
     staging: Option<Staging>,
+    /// Whether an earlier run may have had the same job id.
+    is_named: bool,
     progress: &'a Progress,
 }
 
@@ -48,14 +50,16 @@ pub(crate) fn run(
     let wanted = JobConfiguration::from(config.clone());
     let ticket = Ticket::new(client, &located, &wanted, progress);
     let staging = client.staging.as_deref().map(|it| Staging::new(it, ticket.id())).transpose()?;
-    let mut load = Load { client, config, destination, ticket, staging, progress };
-    if !reference.job_id.is_empty()
-        && let Some(job) = load.ticket.earlier()?
-    {
+    let is_named = !reference.job_id.is_empty();
+    let mut load = Load { client, config, destination, ticket, staging, is_named, progress };
+    if is_named && let Some(job) = load.ticket.earlier()? {
         load.staging.iter().for_each(|staging| staging.clear(client));
         return Ok(job);
     }
     let plan = load.plan(rejects)?;
+    if let Err(error) = load.destination.admit(config, plan.schema()) {
+        return Ok(load.failed_here(error, LoadReport::default()));
+    }
     let mut objects = Vec::new();
     for uri in &config.source_uris {
         objects.extend(client.matching_objects(&uri.parse()?)?);
@@ -92,7 +96,10 @@ impl Load<'_> {
         }
         let mut plan =
             LoadPlan::new(&self.destination.fit(self.config), self.destination.schema(), exact)?;
-        plan.refuse_expired(self.destination.expired_keys(self.config)?);
+        if !exact {
+            self.destination.refuse_expired(self.config, None)?;
+            plan.refuse_expired(self.destination.expired_keys(self.config)?);
+        }
         Ok(plan)
     }
 
@@ -137,7 +144,11 @@ impl Load<'_> {
         let new_file = || folder.path().join(uuid::Uuid::new_v4().to_string());
         let Outcome { result, mut report, .. } =
             interrupt::cancelling(progress, || plan.run(&sources, rejects, &new_file, progress));
-        let loaded = match result {
+        let admitted = result.and_then(|loaded| {
+            self.destination.admit(self.config, Some(&loaded.schema))?;
+            self.destination.refuse_expired(self.config, Some(&loaded)).map(|()| loaded)
+        });
+        let loaded = match admitted {
             Ok(loaded) => loaded,
             Err(error) if error.reason == Reason::Stopped => return Err(error),
             Err(error) => return Ok(self.failed_here(error, report)),

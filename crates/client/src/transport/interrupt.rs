@@ -12,13 +12,17 @@ use signal_hook::flag;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
+static IS_CATCHING: AtomicBool = AtomicBool::new(false);
 static IS_RAISED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static IS_FATAL: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// Runs `work`, whose network calls fail at the first signal. A second one ends the process.
-pub(crate) fn catching<T>(work: impl FnOnce() -> T) -> T {
+pub fn catching<T>(work: impl FnOnce() -> T) -> T {
     static REGISTER: Once = Once::new();
-    IS_FATAL.store(false, SeqCst);
+    let is_outermost = !IS_CATCHING.swap(true, SeqCst);
+    if is_outermost {
+        IS_FATAL.store(false, SeqCst);
+    }
     REGISTER.call_once(|| {
         for signal in [SIGINT, SIGTERM] {
             // A signal that cannot be caught ends the process as usual.
@@ -28,7 +32,10 @@ pub(crate) fn catching<T>(work: impl FnOnce() -> T) -> T {
         }
     });
     let done = work();
-    IS_FATAL.store(true, SeqCst);
+    if is_outermost {
+        IS_FATAL.store(true, SeqCst);
+        IS_CATCHING.store(false, SeqCst);
+    }
     acknowledge();
     done
 }

@@ -5,6 +5,7 @@
 //! runs' segments are merged a partition at a time, so a partition gets one file, however widely
 //! its rows were scattered.
 
+mod expiry;
 mod packing;
 mod runs;
 mod segments;
@@ -18,6 +19,7 @@ use std::thread;
 use arrow::array::RecordBatch;
 use loadbay_schema::{Arrangement, Partition, Result, Schema, StoredFile};
 
+pub use self::expiry::refuse_expired;
 use self::packing::Packing;
 use self::runs::Runs;
 use self::segments::{Merge, Segment};

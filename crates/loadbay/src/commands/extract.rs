@@ -75,9 +75,11 @@ impl Extract {
 
     fn run_job(&self, context: &Context, mut config: ExtractConfig) -> Outcome {
         config.destination_uris = self.destination.split(',').map(String::from).collect();
-        let reference = context.new_job(self.location.clone());
+        let wanted = config.clone().into();
         let job = with_progress("Extracting", |progress| {
-            context.backend()?.extract(&reference, &config, progress)
+            context.run_once(&wanted, self.location.clone(), |job| {
+                context.backend()?.extract(job, &config, progress)
+            })
         })?;
         if let Some(error) = &job.status.error_result {
             return Err(Failure::new(error));

@@ -15,6 +15,7 @@ mod json;
 mod load;
 mod partitions;
 mod query;
+mod rerun;
 mod row_errors;
 mod serve;
 mod storage;

@@ -75,9 +75,10 @@ impl Load {
         config.loadbay.repair = self.repair.then_some(true);
         config.loadbay.replace_fffd = self.replace_fffd;
 
-        let reference = context.new_job(self.location);
         let job = with_progress("Loading", |progress| {
-            context.backend()?.load(&reference, &config, &local, self.rejects.as_deref(), progress)
+            context.run_once(&config.clone().into(), self.location, |job| {
+                context.backend()?.load(job, &config, &local, self.rejects.as_deref(), progress)
+            })
         })?;
         let outcome = report::report(context, &config, &job, started.elapsed());
         // A failed load outranks a closed pipe.

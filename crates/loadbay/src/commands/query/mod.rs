@@ -13,6 +13,7 @@ use crate::args::{examples, refuse_flags};
 use crate::context::Context;
 use crate::failure::{Failure, Outcome};
 use crate::output::{Format, counted, print_rows, start_rows};
+use crate::rerun::Start;
 use crate::terminal::{self, with_progress};
 
 const DEFAULT_ROWS: u64 = 100;
@@ -81,10 +82,16 @@ struct Runner<'a, 'c> {
 impl Runner<'_, '_> {
     fn run(&self, sql: &str, progress: &Progress) -> Outcome {
         let config = QueryConfig { query: sql.into(), ..self.config.clone() };
-        let reference = self.context.new_job(None);
         let started = with_progress("Querying", |_| {
+            let backend = self.context.backend()?;
             let QueryOutput { job, rows } =
-                self.context.backend()?.query(&reference, &config, progress)?;
+                match self.context.start(&config.clone().into(), None)? {
+                    Start::New(reference) => backend.query(&reference, &config, progress)?,
+                    Start::Earlier(job) => {
+                        let rows = job.result_table().map(|it| backend.list_rows(it, 0, u64::MAX));
+                        QueryOutput { rows: rows.transpose()?, job: *job }
+                    }
+                };
             Ok((job, rows.map(start_rows).transpose()?))
         });
         let (job, mut rows) = started.map_err(|error| report::explain(error, sql))?;

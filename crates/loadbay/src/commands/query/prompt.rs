@@ -64,7 +64,10 @@ fn run_until_interrupted(runner: &Runner, sql: &str) -> Outcome {
         flag::register_conditional_default(SIGINT, progress.cancel_flag()).map_err(failed)?,
         flag::register(SIGINT, progress.cancel_flag()).map_err(failed)?,
     ];
-    let outcome = runner.run(sql, &progress);
+    let run = || runner.run(sql, &progress);
+    // Otherwise Ctrl-C would end the process while a server's rows are being fetched.
+    let outcome =
+        if runner.context.remote.has_server() { loadbay_client::catching(run) } else { run() };
     for handler in handlers {
         low_level::unregister(handler);
     }

@@ -3,37 +3,37 @@
 use std::collections::HashMap;
 
 use loadbay_api::SchemaUpdateOption;
-use loadbay_schema::{Error, Field, Mode, Result, Schema, names};
-use loadbay_store::Table;
+use loadbay_schema::{Error, Field, Mode, Result, Schema, TableRef, names};
 
-pub(crate) const MISMATCH: &str = "Provided Schema does not match Table";
+pub const MISMATCH: &str = "Provided Schema does not match Table";
 
-/// The table's schema once it has taken rows of the schema `rows`. New columns go last.
-pub(crate) fn merge(
-    table: &Table,
+/// The table's `columns` once it has taken rows of the schema `rows`. New columns go last.
+pub fn merge(
+    table: &TableRef,
+    columns: &Schema,
     rows: &Schema,
     options: &[SchemaUpdateOption],
 ) -> Result<Schema> {
-    if table.schema.fields.is_empty() {
+    if columns.fields.is_empty() {
         return Ok(rows.clone());
     }
-    let mut merged = table.schema.clone();
+    let mut merged = columns.clone();
     Level { table, prefix: String::new() }.merge(&mut merged.fields, &rows.fields, options)?;
     merged.validate()?;
     Ok(merged)
 }
 
 /// Checks that the rows already in the table fit `schema`, and that no column is lost.
-pub(crate) fn check_patch(table: &Table, schema: &Schema) -> Result<()> {
-    if table.schema.fields.is_empty() {
+pub fn check_patch(table: &TableRef, columns: &Schema, schema: &Schema) -> Result<()> {
+    if columns.fields.is_empty() {
         return Ok(());
     }
-    Level { table, prefix: String::new() }.check_patch(&table.schema.fields, &schema.fields)
+    Level { table, prefix: String::new() }.check_patch(&columns.fields, &schema.fields)
 }
 
 /// The table's own columns, or the members of one of its records.
 struct Level<'a> {
-    table: &'a Table,
+    table: &'a TableRef,
     /// The path to them.
     prefix: String,
 }
@@ -130,7 +130,7 @@ impl Level<'_> {
     }
 
     fn mismatch(&self, detail: &str) -> Error {
-        Error::invalid(format!("{MISMATCH} {}. {detail}", self.table.reference))
+        Error::invalid(format!("{MISMATCH} {}. {detail}", self.table))
     }
 
     fn path(&self, field: &Field) -> String {
@@ -138,7 +138,7 @@ impl Level<'_> {
     }
 }
 
-pub(crate) fn by_name(fields: &[Field]) -> HashMap<String, &Field> {
+pub fn by_name(fields: &[Field]) -> HashMap<String, &Field> {
     fields.iter().map(|field| (names::fold(&field.name), field)).collect()
 }
 
