@@ -20,8 +20,8 @@ use crate::{Fallible, Typed};
 /// What EXTRACT takes from a civil time.
 #[derive(Clone, Copy)]
 enum Part {
-    /// A number from the days since 1970.
-    OfDate(fn(i32) -> i32),
+    /// A kernel of its own, so that no row pays for a call.
+    OfDate(fn(Call<'_>) -> Fallible<ArrayRef>),
     /// The week of the year, where weeks start on this day.
     Week(i32),
     /// A count of `unit` microseconds within the next larger unit.
@@ -33,14 +33,20 @@ enum Part {
 impl Part {
     fn from_name(name: &str) -> Option<Self> {
         Some(match name {
-            "YEAR" => Self::OfDate(|days| civil_from_days(days).0),
-            "QUARTER" => Self::OfDate(|days| civil_from_days(days).1.div_ceil(3) as i32),
-            "MONTH" => Self::OfDate(|days| civil_from_days(days).1 as i32),
-            "DAY" => Self::OfDate(|days| civil_from_days(days).2 as i32),
-            "DAYOFWEEK" => Self::OfDate(|days| civil::days_since(SUNDAY, days) + 1),
-            "DAYOFYEAR" => Self::OfDate(|days| civil::days_into_year(days) + 1),
-            "ISOYEAR" => Self::OfDate(civil::iso_year),
-            "ISOWEEK" => Self::OfDate(civil::iso_week),
+            "YEAR" => Self::OfDate(|call| of_days(call, |days| civil_from_days(days).0)),
+            "QUARTER" => {
+                Self::OfDate(|call| of_days(call, |days| civil_from_days(days).1.div_ceil(3)))
+            }
+            "MONTH" => Self::OfDate(|call| of_days(call, |days| civil_from_days(days).1)),
+            "DAY" => Self::OfDate(|call| of_days(call, |days| civil_from_days(days).2)),
+            "DAYOFWEEK" => {
+                Self::OfDate(|call| of_days(call, |days| civil::days_since(SUNDAY, days) + 1))
+            }
+            "DAYOFYEAR" => {
+                Self::OfDate(|call| of_days(call, |days| civil::days_into_year(days) + 1))
+            }
+            "ISOYEAR" => Self::OfDate(|call| of_days(call, civil::iso_year)),
+            "ISOWEEK" => Self::OfDate(|call| of_days(call, civil::iso_week)),
             "DATE" => Self::Whole(Type::Date),
             "TIME" => Self::Whole(Type::Time),
             "DATETIME" => Self::Whole(Type::DateTime),
@@ -67,16 +73,19 @@ impl Part {
 
     fn extract(self, call: Call<'_>) -> Fallible<ArrayRef> {
         match self {
-            Self::OfDate(part) => map_civil(call, |civil| Ok(i64::from(part(split_days(civil).0)))),
-            Self::Week(first) => map_civil(call, |civil| {
-                Ok(i64::from(civil::week_of_year(first, split_days(civil).0)))
-            }),
+            Self::OfDate(kernel) => kernel(call),
+            Self::Week(first) => of_days(call, |days| civil::week_of_year(first, days)),
             Self::OfTime { unit, within } => {
                 map_civil(call, |civil| Ok(civil.rem_euclid(within) / unit))
             }
             Self::Whole(_) => to_civil(call),
         }
     }
+}
+
+/// `part` takes the days since 1970.
+fn of_days<N: Into<i64>>(call: Call<'_>, part: impl Fn(i32) -> N) -> Fallible<ArrayRef> {
+    map_civil(call, |civil| Ok(part(split_days(civil).0).into()))
 }
 
 pub(super) fn is_part(name: &str) -> bool {

@@ -6,6 +6,7 @@
 mod batched;
 mod decorrelate;
 mod estimate;
+mod first_rows;
 mod guard;
 pub(crate) mod ids;
 mod joins;
@@ -97,6 +98,9 @@ impl<'a> Planner<'a> {
     fn plan_to_run(&self, mut rel: Rel, columns: &[Id], is_repeated: bool) -> Result<Planned> {
         self.expand(&mut rel, &mut columns.iter().copied().collect())?;
         self.finish_expressions(&mut rel)?;
+        if !is_repeated {
+            self.pick_first_rows(&mut rel)?;
+        }
         rewrites::group_distinct_values(self.ids, &mut rel)?;
         rewrites::bound_inlining(self.ids, &mut rel, &mut HashMap::new());
         let mut estimates = Estimates::default();

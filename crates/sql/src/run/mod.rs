@@ -24,7 +24,7 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use function::function;
 pub(crate) use recursion::recursion;
 pub(crate) use subquery::{constant_subquery, correlated_subquery};
-pub(crate) use tables::{given, kept};
+pub(crate) use tables::{given, kept, produced};
 pub(crate) use window::stream_windows;
 
 pub(crate) type Batches = BoxStream<'static, Result<RecordBatch>>;
@@ -45,7 +45,7 @@ pub(crate) struct Control {
     pub(crate) stop: CancellationToken,
 }
 
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub(crate) struct Planned {
     plan: Arc<dyn ExecutionPlan>,
     context: Arc<TaskContext>,
@@ -72,6 +72,11 @@ impl Planned {
         // People expect a small UNION ALL in the order in which they wrote it.
         let parts = stream::iter(0..plan.output_partitioning().partition_count());
         Ok(parts.map(move |part| plan.execute(part, Arc::clone(&context))).try_flatten().boxed())
+    }
+
+    /// Runs `plan` with the memory and the settings of this one.
+    pub(crate) fn run_instead(&self, plan: Arc<dyn ExecutionPlan>) -> Result<Batches> {
+        Self { plan, ..self.clone() }.run()
     }
 
     /// Runs a fresh copy of the plan on `given`.

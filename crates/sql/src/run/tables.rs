@@ -48,7 +48,7 @@ pub(super) fn size(batch: &RecordBatch) -> Result<usize> {
 }
 
 /// A table of what `produce` gives each time it is read, whatever the columns are called there.
-pub(super) fn produced(
+pub(crate) fn produced(
     schema: Schema,
     produce: impl Fn(&TaskContext) -> Batches + Send + Sync + 'static,
 ) -> Result<Arc<dyn TableProvider>> {

@@ -1,45 +1,67 @@
-//! Opens data files wherever they are.
+//! Opens data files wherever they are, and reads them on the thread that decodes them.
 //!
-//! An object store's paths cannot spell every folder name, but its root can be any folder. So a
-//! file travels as its bare name, with a store rooted beside it.
+//! An object store's paths cannot spell every folder name, and it hands each read to another
+//! thread, which costs more than a read from the page cache.
 
+use std::fs::File;
+use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use datafusion::common::internal_datafusion_err;
 use datafusion::datasource::listing::PartitionedFile;
 use datafusion::datasource::physical_plan::ParquetFileReaderFactory;
-use datafusion::datasource::physical_plan::parquet::DefaultParquetFileReaderFactory;
 use datafusion::error::Result;
-use datafusion::object_store::local::LocalFileSystem;
-use datafusion::object_store::path::Path;
+use datafusion::parquet::arrow::arrow_reader::ArrowReaderOptions;
 use datafusion::parquet::arrow::async_reader::AsyncFileReader;
+use datafusion::parquet::errors::Result as ParquetResult;
+use datafusion::parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use datafusion::parquet::file::reader::ChunkReader;
 use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
+use futures::FutureExt;
+use futures::future::{BoxFuture, ready};
 use loadbay_schema::StoredFile;
 
-pub(super) fn locate(file: &StoredFile) -> Result<PartitionedFile> {
-    let name = file.path.file_name().and_then(|name| name.to_str());
-    let (folder, name) = (file.path.parent().zip(name))
-        .ok_or_else(|| internal_datafusion_err!("{:?} is not a data file's path", file.path))?;
-    let store = LocalFileSystem::new_with_prefix(folder)?;
-    let mut located = PartitionedFile::new("", file.file_bytes);
-    located.object_meta.location = Path::parse(name)?;
-    Ok(located.with_extension(DefaultParquetFileReaderFactory::new(Arc::new(store))))
+pub(super) fn locate(file: &StoredFile) -> PartitionedFile {
+    let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+    PartitionedFile::new(name, file.file_bytes).with_extension(file.path.clone())
 }
 
-/// Opens each file through the store that [`locate`] gave it.
+/// Opens each file at the path that [`locate`] gave it.
 #[derive(Debug)]
 pub(super) struct FolderReaders;
 
 impl ParquetFileReaderFactory for FolderReaders {
     fn create_reader(
         &self,
-        partition: usize,
+        _partition: usize,
         file: PartitionedFile,
-        metadata_size_hint: Option<usize>,
-        metrics: &ExecutionPlanMetricsSet,
+        _metadata_size_hint: Option<usize>,
+        _metrics: &ExecutionPlanMetricsSet,
     ) -> Result<Box<dyn AsyncFileReader + Send>> {
-        file.extension::<DefaultParquetFileReaderFactory>()
-            .ok_or_else(|| internal_datafusion_err!("{} has no store", file.path()))?
-            .create_reader(partition, file.clone(), metadata_size_hint, metrics)
+        let path = file.extension::<PathBuf>();
+        let path = path.ok_or_else(|| internal_datafusion_err!("{} has no path", file.path()))?;
+        let opened = File::open(path).map_err(|cause| {
+            std::io::Error::new(cause.kind(), format!("{}: {cause}", path.display()))
+        });
+        Ok(Box::new(Reader(opened?)))
+    }
+}
+
+struct Reader(File);
+
+impl AsyncFileReader for Reader {
+    fn get_bytes(&mut self, range: Range<u64>) -> BoxFuture<'_, ParquetResult<Bytes>> {
+        let length = range.end.saturating_sub(range.start) as usize;
+        ready(ChunkReader::get_bytes(&self.0, range.start, length)).boxed()
+    }
+
+    fn get_metadata<'a>(
+        &'a mut self,
+        options: Option<&'a ArrowReaderOptions>,
+    ) -> BoxFuture<'a, ParquetResult<Arc<ParquetMetaData>>> {
+        let reader = ParquetMetaDataReader::new().with_arrow_reader_options(options);
+        ready(reader.parse_and_finish(&self.0).map(Arc::new)).boxed()
     }
 }

@@ -3,6 +3,7 @@
 mod folder;
 mod layout;
 mod partitions;
+mod picked;
 mod source;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -30,6 +31,7 @@ use datafusion::physical_plan::union::UnionExec;
 use loadbay_schema::{Bound, ColumnStatistics, Field, StoredFile, TableFile, TableRef, Type};
 
 use crate::TableData;
+use crate::run::Planned;
 use folder::{FolderReaders, locate};
 use layout::{Layout, Views};
 use partitions::Partitions;
@@ -37,6 +39,8 @@ pub(crate) use source::SourcedTable;
 
 /// No column has a `$` in its name.
 const PLACE: [&str; 2] = ["$file", "$row"];
+
+type Located<'a> = (&'a TableFile, PartitionedFile);
 
 #[derive(Debug, Clone)]
 pub(crate) struct StoredTable {
@@ -47,6 +51,8 @@ pub(crate) struct StoredTable {
     is_sieved: bool,
     /// Only if a scan tells the place of each row.
     file_positions: Option<HashMap<PathBuf, i64>>,
+    /// Gives the places of the only rows to read.
+    places: Option<Planned>,
 }
 
 impl StoredTable {
@@ -66,6 +72,7 @@ impl StoredTable {
             partitions,
             file_positions: None,
             is_sieved: false,
+            places: None,
         }
     }
 
@@ -84,6 +91,15 @@ impl StoredTable {
             .build();
         let positions = self.files.iter().map(|it| it.file.path.clone()).zip(0..).collect();
         Self { schema, file_positions: Some(positions), ..self }
+    }
+
+    pub(crate) fn tells_places(&self) -> bool {
+        self.file_positions.is_some()
+    }
+
+    /// With only the rows whose [places](Self::with_places) a plan gives.
+    pub(crate) fn only_at(self, places: Planned) -> Self {
+        Self { places: Some(places), ..self }
     }
 
     /// The columns that a query can name, but that `*` leaves out.
@@ -120,7 +136,7 @@ impl StoredTable {
     }
 
     fn locate(&self, file: &TableFile) -> Result<PartitionedFile> {
-        let mut located = locate(&file.file)?;
+        let mut located = locate(&file.file);
         if let Some(partitions) = &self.partitions {
             located.partition_values = partitions.pseudo_values(file)?;
         }
@@ -129,20 +145,47 @@ impl StoredTable {
         Ok(located)
     }
 
+    fn scan_files(
+        &self,
+        files: Vec<Located<'_>>,
+        projection: Option<&[usize]>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        let mut layouts = BTreeMap::<_, Vec<_>>::new();
+        for (file, located) in files {
+            layouts.entry(&file.positions).or_default().push((file, located));
+        }
+        let scans = layouts
+            .into_iter()
+            .map(|(positions, files)| self.scan_layout(positions, files, projection));
+        self.union(scans.collect::<Result<_>>()?, projection)
+    }
+
+    fn union(
+        &self,
+        scans: Vec<Arc<dyn ExecutionPlan>>,
+        projection: Option<&[usize]>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        if scans.is_empty() {
+            let schema = project_schema(&self.schema(), projection.as_ref())?;
+            return Ok(Arc::new(EmptyExec::new(schema)));
+        }
+        UnionExec::try_new(scans)
+    }
+
     fn scan_layout(
         &self,
         positions: &[Option<usize>],
-        files: &[&TableFile],
+        files: Vec<Located<'_>>,
         projection: Option<&[usize]>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let source = ParquetSource::new(self.schema.clone())
             .with_pushdown_filters(self.is_sieved)
             .with_schema_provider(Arc::new(Views))
             .with_parquet_file_reader_factory(Arc::new(FolderReaders));
-        let rows = files.iter().map(|file| file.file.rows as usize).sum();
+        let rows = files.iter().map(|(file, _)| file.file.rows as usize).sum();
         let statistics =
             Statistics::new_unknown(&self.schema()).with_num_rows(Precision::Exact(rows));
-        let files = files.iter().map(|file| self.locate(file)).collect::<Result<Vec<_>>>()?;
+        let files = Vec::from_iter(files.into_iter().map(|(_, located)| located));
         let config =
             FileScanConfigBuilder::new(ObjectStoreUrl::local_filesystem(), Arc::new(source))
                 .with_file_group(files.into())
@@ -179,23 +222,17 @@ impl TableProvider for StoredTable {
     /// The physical optimizer hands filters and limits to each scan, and splits it among cores.
     async fn scan(
         &self,
-        _session: &dyn Session,
+        session: &dyn Session,
         projection: Option<&[usize]>,
         filters: &[Expr],
         _limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let mut layouts = BTreeMap::<_, Vec<_>>::new();
-        for file in self.files_for(filters)? {
-            layouts.entry(&file.positions).or_default().push(file);
+        if let Some(places) = &self.places {
+            let picked = self.picked(places, projection, session.config().target_partitions())?;
+            return picked.scan(session, None, &[], None).await;
         }
-        if layouts.is_empty() {
-            let schema = project_schema(&self.schema(), projection.as_ref())?;
-            return Ok(Arc::new(EmptyExec::new(schema)));
-        }
-        let scans = layouts
-            .into_iter()
-            .map(|(positions, files)| self.scan_layout(positions, &files, projection));
-        UnionExec::try_new(scans.collect::<Result<_>>()?)
+        let files = self.files_for(filters)?.into_iter().map(|file| Ok((file, self.locate(file)?)));
+        self.scan_files(files.collect::<Result<_>>()?, projection)
     }
 }
 

@@ -14,6 +14,11 @@ fn spoiled(columns: &str, spoil: impl Fn(usize, usize) -> bool) -> Fixture {
     fixture.rows_per_group = 100;
     let row = |n| format!("{n} | {n}.5 | s{n:03} | {n}.25 | {}-01-01 00:00:00", 2000 + n);
     fixture.add("t", columns, &(0..1000).map(row).collect::<Vec<_>>());
+    spoil_chunks(&fixture, spoil);
+    fixture
+}
+
+fn spoil_chunks(fixture: &Fixture, spoil: impl Fn(usize, usize) -> bool) {
     let path = &fixture.tables["t"].files[0].file.path;
     let file = File::options().read(true).write(true).open(path).unwrap();
     let metadata = ParquetMetaDataReader::new().parse_and_finish(&file).unwrap();
@@ -23,7 +28,6 @@ fn spoiled(columns: &str, spoil: impl Fn(usize, usize) -> bool) -> Fixture {
             file.write_all_at(&vec![0xff; length as usize], start).unwrap();
         }
     }
-    fixture
 }
 
 const COLUMNS: &str = "i:INT64,f:FLOAT64,s:STRING,n:NUMERIC,ts:TIMESTAMP";
@@ -49,6 +53,27 @@ fn row_groups_that_cannot_match_are_not_read() {
         let error = fixture.rows("SELECT SUM(i) FROM t").unwrap_err();
         assert_eq!(error.reason, Reason::BackendError, "{error}");
     }
+}
+
+#[test]
+fn the_first_rows_of_a_large_table_are_found_before_their_other_columns_are_read() {
+    const ROWS: usize = 200_003;
+    let key = |n: usize| n * 7919 % ROWS;
+    let row = |n: usize| format!("{} | {} | {n} | s{n}", key(n), n % 3);
+    let mut fixture = Fixture::new();
+    fixture.rows_per_group = 10_000;
+    fixture.add("t", "k:INT64,m:INT64,n:INT64,s:STRING", &Vec::from_iter((0..ROWS).map(row)));
+    let mut first = Vec::from_iter((0..ROWS).filter(|n| n % 3 == 1));
+    first.sort_by_key(|&n| ROWS - key(n));
+    first.truncate(3);
+    spoil_chunks(&fixture, |group, column| column > 1 && first.iter().all(|n| n / 10_000 != group));
+
+    let answer = fixture.start("SELECT * FROM t WHERE m = 1 ORDER BY k DESC LIMIT 2 OFFSET 1");
+    let answer = answer.unwrap();
+    let text_bytes: usize = (0..ROWS).map(|n| 2 + format!("s{n}").len()).sum();
+    assert_eq!(answer.bytes_processed as usize, 3 * 8 * ROWS + text_bytes);
+    assert_eq!(lines(answer).unwrap(), [row(first[1]), row(first[2])]);
+    assert_eq!(fixture.rows("SELECT * FROM t WHERE m * m = 2 ORDER BY k LIMIT 1"), Ok(Vec::new()));
 }
 
 #[test]
