@@ -83,6 +83,9 @@ def test_a_query_is_backfilled_changed_and_deleted(
     assert f"{changed.next_run_time:%a %b %H:%M}" == "Mon Jan 09:00"
     assert changed.name in [it.name for it in dts.list_transfer_configs(parent="projects/shop")]
 
+    copy = dts.create_transfer_config(parent=PARENT, transfer_config=changed)
+    assert copy.next_run_time == changed.next_run_time
+
     dts.delete_transfer_config(name=config.name)
     with pytest.raises(exceptions.NotFound):
         dts.get_transfer_config(name=config.name)
@@ -105,6 +108,7 @@ def test_a_transfer_loads_what_is_new_and_reports_what_is_bad(
     }
     config = create(dts, destination_dataset_id=dataset, params=params)
     assert config.schedule == "every 24 hours"
+    assert config.schedule_options_v2.time_based_schedule.schedule == "every 24 hours"
 
     def run_with(name: str, content: str) -> TransferRun:
         bucket.blob(name).upload_from_string(content)
@@ -126,6 +130,7 @@ def test_a_transfer_loads_what_is_new_and_reports_what_is_bad(
         ({"email_preferences": {"enable_failure_email": True}}, "emailPreferences"),
         ({"params": {"query": "SELECT 1", "destination_table_kms_key": "k"}}, "kms_key"),
         ({"schedule": "now and then"}, "Invalid schedule"),
+        ({"schedule": "every hour", "schedule_options_v2": {"manual_schedule": {}}}, "contradicts"),
     ],
 )
 def test_what_is_lacking_is_refused_by_name(

@@ -91,7 +91,7 @@ def test_google_gets_a_transfer_in_its_own_words(
         "destination_table_name_template": "t",
         "write_disposition": "APPEND",
         "file_format": "JSON",
-        "max_bad_records": 2,
+        "max_bad_records": "2",
     }
     google.ok("schedule", "run", "s")
 

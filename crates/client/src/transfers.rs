@@ -45,7 +45,13 @@ impl Client {
 
 impl Transfers for Client {
     fn create_transfer(&self, parent: &Parent, config: &TransferConfig) -> Result<TransferConfig> {
-        let call = self.transfer_call(Method::POST, parent, &[])?.json(config);
+        let mut body = json!(config);
+        // Google documents each parameter as a string.
+        let params = body["params"].as_object_mut().into_iter().flat_map(|it| it.values_mut());
+        for value in params.filter(|it| it.is_number() || it.is_boolean()) {
+            *value = value.to_string().into();
+        }
+        let call = self.transfer_call(Method::POST, parent, &[])?.json(&body);
         self.send_once(&call).map(foresee)
     }
 

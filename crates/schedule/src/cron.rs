@@ -55,6 +55,12 @@ fn field(
         };
         let range = match range.split_once('-') {
             _ if range == "*" => all.clone(),
+            // Sunday ends a range as 7.
+            Some((first, last))
+                if named(last) == Some(0) && what == "weekday" && value(first)? > 0 =>
+            {
+                value(first)?..=7
+            }
             Some((first, last)) => value(first)?..=value(last)?,
             None if step.is_some() => value(range)?..=*all.end(),
             None => value(range)?..=value(range)?,

@@ -20,7 +20,7 @@ pub struct Recurrence {
 
 #[derive(Debug, Clone)]
 pub(crate) enum Times {
-    /// This many seconds apart, whatever the clocks show.
+    /// This many seconds apart, whatever the clocks show, unless they make whole days.
     Elapsed(i64),
     /// When the clocks show one of these seconds of the day, which are sorted.
     Clock(Vec<i64>),

@@ -57,7 +57,10 @@ impl Timetable {
 
     fn first_step(&self, mut start: i64, step: i64) -> Option<Timestamp> {
         for _ in 0..SEARCHED_DAYS {
-            let time = start + (self.origin.as_second() - start).rem_euclid(step);
+            let time = match step % DAY {
+                0 => self.first_of_days(start, step / DAY)?,
+                _ => start + (self.origin.as_second() - start).rem_euclid(step),
+            };
             let date = self.date(time)?;
             if self.recurrence.days.has(date) {
                 return instant(time);
@@ -66,6 +69,22 @@ impl Timetable {
             start = next_day.timestamp().as_second().max(time + 1);
         }
         None
+    }
+
+    /// Whole days keep the origin's time of day, so that no run date is skipped or comes twice.
+    fn first_of_days(&self, start: i64, days: i64) -> Option<i64> {
+        let origin = self.origin.as_second();
+        let shown = self.zone.to_datetime(instant(origin)?);
+        let at = |steps: i64| match steps {
+            // The clocks may show it twice.
+            0 => Some(origin),
+            _ => {
+                let shown = shown.checked_add(SignedDuration::from_secs(steps * days * DAY));
+                Some(self.zone.to_timestamp(shown.ok()?).ok()?.as_second())
+            }
+        };
+        let before = (start - origin).div_euclid(days * DAY);
+        (before..=before + 2).filter_map(at).find(|&time| time >= start)
     }
 
     fn first_on(&self, date: Date, times: &[i64], start: i64) -> Option<i64> {

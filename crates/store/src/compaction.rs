@@ -3,8 +3,22 @@
 use loadbay_schema::{DatasetRef, Result, TableFile, TableRef};
 use rusqlite::params;
 
-use crate::TableEdit;
 use crate::catalog::{Catalog, Commit, NEVER};
+use crate::{Lease, Store, Table, TableEdit};
+
+const TRANSACTION: &str = "transaction";
+
+impl Store {
+    /// Holds up compaction, which would abort a transaction by replacing a file that it changes.
+    /// The transaction takes its snapshot afterwards.
+    pub fn announce_transaction(&self) -> Result<Lease> {
+        self.announce(TRANSACTION)
+    }
+
+    pub fn has_open_transaction(&self) -> Result<bool> {
+        self.is_announced(TRANSACTION)
+    }
+}
 
 impl Catalog<'_> {
     /// The lasting tables that have changed since the time `since`, and have a partition with at
@@ -29,13 +43,20 @@ impl Catalog<'_> {
         )
     }
 
-    /// Whether a script has begun its statements, and so may have a transaction open.
-    pub fn is_script_running(&self) -> Result<bool> {
-        self.exists(
-            "SELECT 1 FROM work CROSS JOIN job script ON script.id = job_id
-             WHERE EXISTS (SELECT 1 FROM job WHERE project = script.project AND parent = script.name)",
-            &[],
-        )
+    /// A table's files, and the snapshot that has them. That is `earlier` if it is still kept and
+    /// the table has lost no row since, and otherwise the newest.
+    pub fn files_to_list(
+        &self,
+        table: &Table,
+        earlier: Option<i64>,
+    ) -> Result<(Vec<TableFile>, i64)> {
+        let sql = "SELECT s.id FROM snapshot s, user_table t
+                   WHERE s.id = ?1 AND t.id = ?2 AND mutated_snapshot <= s.id";
+        let snapshot = match self.value(sql, params![earlier, table.id])? {
+            Some(snapshot) => snapshot,
+            None => self.newest_snapshot()?,
+        };
+        Ok((Catalog { snapshot, ..*self }.table_files(table)?, snapshot))
     }
 }
 

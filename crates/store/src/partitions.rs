@@ -17,7 +17,8 @@ pub struct PartitionSize {
     pub id: Option<String>,
     pub rows: u64,
     pub logical_bytes: u64,
-    /// When it last gained or lost a file. Absent once that is beyond the table's history.
+    /// When it last gained or lost a file, other than by compaction. Absent once that is beyond
+    /// the table's history.
     pub modified: Option<i64>,
 }
 
@@ -85,11 +86,19 @@ impl Catalog<'_> {
             "WITH size AS (
                  SELECT partition_id, sum(row_count), sum(logical_bytes) FROM data_file
                  WHERE {VISIBLE} GROUP BY partition_id
+             ), file AS (
+                 SELECT partition_id, begin_snapshot, end_snapshot, position FROM data_file
+                 WHERE table_id = ?2
              ), change AS (
-                 SELECT partition_id, max(iif(end_snapshot <= ?1, end_snapshot, begin_snapshot)) id
-                 FROM data_file WHERE table_id = ?2 AND begin_snapshot <= ?1 GROUP BY partition_id
+                 SELECT partition_id, max(id) id FROM (
+                     SELECT partition_id, begin_snapshot id FROM file
+                     UNION ALL SELECT partition_id, end_snapshot FROM file)
+                 WHERE id <= ?1
+                   AND id NOT IN (SELECT begin_snapshot FROM file WHERE position IS NOT NULL)
+                 GROUP BY partition_id
              )
-             SELECT size.*, time FROM size JOIN change ON size.partition_id IS change.partition_id
+             SELECT size.*, time
+             FROM size LEFT JOIN change ON size.partition_id IS change.partition_id
              LEFT JOIN snapshot USING (id) ORDER BY 1"
         );
         self.rows(&sql, params![self.snapshot, table.id, self.now, table.partition_id()], |row| {

@@ -1,17 +1,15 @@
 //! Schedules, their runs and the objects that they have loaded. They belong to no snapshot, and
 //! their definitions and records are text that the store keeps but does not read.
 
-use std::fs::{File, TryLockError};
 use std::ops::Deref;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use loadbay_schema::{Error, Result};
 use rusqlite::{Row, params};
 
 use crate::catalog::{Catalog, Commit};
 use crate::database::Access;
-use crate::folder::{self, cannot};
-use crate::{Object, Store};
+use crate::{Lease, Object, Store, folder};
 
 /// How many of a schedule's ended runs are kept.
 const KEPT_RUNS: u32 = 1000;
@@ -120,14 +118,22 @@ impl Catalog<'_> {
         )
     }
 
-    /// The names of the objects that have come to the watched bucket. It notes in `schedule` that
-    /// they have been seen.
-    pub fn take_arrivals(&self, schedule: &mut Schedule) -> Result<Vec<String>> {
+    /// The name and time of each object that has come to `bucket` and has not been loaded, in
+    /// their order. It notes in `schedule` that they have been seen.
+    pub fn take_arrivals(
+        &self,
+        schedule: &mut Schedule,
+        bucket: &str,
+    ) -> Result<Vec<(String, i64)>> {
         let seen = std::mem::replace(&mut schedule.seen_generation, self.newest_snapshot()?);
         self.rows(
-            "SELECT name FROM object WHERE bucket = ?2 AND begin_snapshot > ?3 AND ?1 < end_snapshot",
-            params![self.snapshot, schedule.watched_bucket, seen],
-            |row| row.get(0),
+            "SELECT name, created FROM object o
+             WHERE bucket = ?2 AND begin_snapshot > ?3 AND ?1 < end_snapshot
+               AND NOT EXISTS (SELECT 1 FROM loaded_object WHERE bucket = ?2 AND name = o.name
+                               AND generation = o.begin_snapshot AND schedule_id = ?4)
+             ORDER BY begin_snapshot",
+            params![self.snapshot, bucket, seen, schedule.id],
+            |row| row.try_into(),
         )
     }
 }
@@ -200,11 +206,6 @@ impl Agenda<'_> {
     }
 }
 
-/// A lock that ends when it is dropped, or when its process dies.
-pub struct Lease {
-    _lock: File,
-}
-
 impl Store {
     /// Like [`Self::write`], but it makes no snapshot.
     pub fn change_schedules<T>(&self, change: impl FnOnce(&Agenda) -> Result<T>) -> Result<T> {
@@ -213,19 +214,16 @@ impl Store {
 
     /// The sole right to carry out a schedule's runs, unless another has it.
     pub fn lease_schedule(&self, schedule: &Schedule) -> Result<Option<Lease>> {
-        try_lease(&lock_path(&self.folder, schedule))
+        Lease::take(&lock_path(&self.folder, schedule))
     }
 
     /// Tells every process that a server runs the schedules. Several may.
     pub fn announce_server(&self) -> Result<Lease> {
-        let path = self.folder.lock_path(SERVER);
-        let file = folder::create_file(&path)?;
-        file.lock_shared().map_err(cannot("lock", &path))?;
-        Ok(Lease { _lock: file })
+        self.announce(SERVER)
     }
 
     pub fn is_served(&self) -> Result<bool> {
-        Ok(try_lease(&self.folder.lock_path(SERVER))?.is_none())
+        self.is_announced(SERVER)
     }
 }
 
@@ -233,13 +231,4 @@ const SERVER: &str = "server";
 
 fn lock_path(folder: &folder::Folder, schedule: &Schedule) -> PathBuf {
     folder.lock_path(format_args!("schedule-{}", schedule.id))
-}
-
-fn try_lease(path: &Path) -> Result<Option<Lease>> {
-    let file = folder::create_file(path)?;
-    match file.try_lock() {
-        Ok(()) => Ok(Some(Lease { _lock: file })),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(cause)) => Err(cannot("lock", path)(cause)),
-    }
 }

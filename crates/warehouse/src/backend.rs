@@ -12,7 +12,6 @@ use loadbay_schema::{DatasetRef, Result, TableRef};
 use loadbay_sql::Engine;
 use loadbay_store::{Clock, JobFilter, ObjectQuery, Store, system_clock};
 
-use crate::compaction::Listings;
 use crate::queue::Queue;
 use crate::streaming::InsertIds;
 use crate::{buckets, datasets, extract, jobs, load, query, routines, rows, tables};
@@ -44,7 +43,6 @@ pub struct Warehouse {
     pub(crate) exact: bool,
     pub(crate) queue: Queue,
     pub(crate) insert_ids: InsertIds,
-    pub(crate) listings: Listings,
     /// Started by the first query, since nothing else needs its threads.
     engine: OnceLock<Result<Engine>>,
     query_memory: Option<u64>,
@@ -68,7 +66,6 @@ impl Warehouse {
             exact,
             queue: Queue::default(),
             insert_ids: InsertIds::default(),
-            listings: Listings::default(),
             engine: OnceLock::new(),
             query_memory,
         })

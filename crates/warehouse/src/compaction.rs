@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use loadbay_schema::{Error, Reason, Result, TableFile, TableRef};
 use loadbay_store::Catalog;
@@ -21,8 +21,6 @@ const SMALL_BYTES: u64 = 16 << 20;
 const MERGE_BYTES: u64 = 128 << 20;
 /// Opening a file costs about as much as reading this much of one.
 const OPENING_BYTES: u64 = 32 << 10;
-/// How long a page token is safe from compaction.
-const LISTING_MS: i64 = 10 * 60 * 1000;
 
 /// Remembers how far the tables have been looked at.
 #[derive(Default)]
@@ -74,11 +72,7 @@ impl Compactor {
 /// Returns false if it had to give way.
 fn compact(warehouse: &Warehouse, name: &TableRef) -> Result<bool> {
     let store = &warehouse.store;
-    // A transaction would be aborted if a file that it changes were gone.
-    let is_busy = |catalog: &Catalog| -> Result<bool> {
-        Ok(warehouse.listings.holds(name, catalog.now()) || catalog.is_script_running()?)
-    };
-    if store.read(is_busy)? {
+    if store.has_open_transaction()? {
         return Ok(false);
     }
     let work = store.start_writing(None)?;
@@ -112,7 +106,8 @@ fn compact(warehouse: &Warehouse, name: &TableRef) -> Result<bool> {
                 continue;
             }
             let committed = work.commit(|commit| {
-                let fits = !is_busy(commit)? && commit.repack(edit.clone(), old, &new)?;
+                let fits =
+                    !store.has_open_transaction()? && commit.repack(edit.clone(), old, &new)?;
                 if fits { Ok(()) } else { Err(Error::cancelled()) }
             });
             match committed {
@@ -160,30 +155,6 @@ fn merges(files: &[Size]) -> Vec<Range<usize>> {
         start = end + usize::from(files.get(end).is_some_and(|file| file.logical >= SMALL_BYTES));
     }
     merges
-}
-
-/// When this process last gave a page token for each table. A token names the files before it.
-#[derive(Default)]
-pub(crate) struct Listings(Mutex<HashMap<TableRef, i64>>);
-
-impl Listings {
-    fn holds(&self, table: &TableRef, now: i64) -> bool {
-        self.at(now).contains_key(table)
-    }
-
-    fn at(&self, now: i64) -> MutexGuard<'_, HashMap<TableRef, i64>> {
-        let mut tables = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        tables.retain(|_, time| now - *time < LISTING_MS);
-        tables
-    }
-}
-
-impl Warehouse {
-    /// Keeps a table's files as they are for a while, since a client will ask for its next page.
-    pub fn expect_next_page(&self, table: &TableRef) {
-        let now = self.store.now();
-        self.listings.at(now).insert(table.split_decorator().0, now);
-    }
 }
 
 #[cfg(test)]

@@ -28,6 +28,8 @@ pub(crate) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
 /// Where all of a table's rows lay when some of them were read.
 pub struct RowLayout {
     pub total_rows: u64,
+    /// The one that has these files.
+    pub snapshot: i64,
     /// Each file with its number of rows. A query's result lists none: it may move into files,
     /// but its rows never change.
     files: Vec<(PathBuf, u64)>,
@@ -41,14 +43,16 @@ impl RowLayout {
 }
 
 impl Warehouse {
-    /// Some rows of a table, and its layout at the same moment.
+    /// Some rows of a table, and its layout at the same moment. That is the one of the `earlier`
+    /// snapshot, as long as the table has only been appended to and compacted since.
     pub fn page_of_rows(
         &self,
         table: &TableRef,
         start_row: u64,
         max_rows: u64,
+        earlier: Option<i64>,
     ) -> Result<(Rows<'static>, RowLayout)> {
-        list(&self.store, table, start_row, max_rows)
+        list_as_of(&self.store, table, start_row, max_rows, earlier)
     }
 }
 
@@ -59,19 +63,30 @@ pub(crate) fn list(
     start_row: u64,
     max_rows: u64,
 ) -> Result<(Rows<'static>, RowLayout)> {
+    list_as_of(store, reference, start_row, max_rows, None)
+}
+
+fn list_as_of(
+    store: &Store,
+    reference: &TableRef,
+    start_row: u64,
+    max_rows: u64,
+    earlier: Option<i64>,
+) -> Result<(Rows<'static>, RowLayout)> {
     let wanted = start_row..start_row.saturating_add(max_rows);
     store.read(|catalog| {
         if let Some(result) = results::find_small(catalog, reference)? {
-            let layout = RowLayout { total_rows: result.rows, files: Vec::new() };
+            let layout = RowLayout { total_rows: result.rows, snapshot: 0, files: Vec::new() };
             return Ok((results::read_small(result, wanted)?, layout));
         }
         let table = catalog.table(reference)?;
         crate::tables::require_stored(&table)?;
         let arrow = table.schema.arrow();
-        let files = catalog.table_files(&table)?;
+        let (files, snapshot) = catalog.files_to_list(&table, earlier)?;
         let listed = if results::holds_results(&reference.dataset()) { &[] } else { &files[..] };
         let layout = RowLayout {
             total_rows: files.iter().map(|it| it.file.rows).sum(),
+            snapshot,
             files: listed.iter().map(|it| (it.file.path.clone(), it.file.rows)).collect(),
         };
         let batches = overlapping(files, |file| file.file.rows, wanted)

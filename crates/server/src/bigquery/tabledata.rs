@@ -37,7 +37,7 @@ pub(super) async fn list(
 pub(super) struct Page {
     pub(super) start: u64,
     /// The token that gave `start`, if one did.
-    pub(super) token: Option<String>,
+    pub(super) token: Option<Token>,
     pub(super) max_rows: Option<u64>,
     pub(super) timestamps: Timestamps,
     pub(super) selection: Selection,
@@ -46,17 +46,18 @@ pub(super) struct Page {
 
 impl Page {
     pub(super) fn from_params(params: &Params) -> ApiResult<Self> {
-        let token = params.get("pageToken");
-        let start = match token {
-            Some(token) => (token.split_once('-').and_then(|(start, _)| start.parse().ok()))
-                .ok_or_else(|| {
-                    ApiError::invalid(format!("Invalid value for pageToken: {token}"))
-                })?,
+        let read = |text| {
+            let invalid = || ApiError::invalid(format!("Invalid value for pageToken: {text}"));
+            Token::parse(text).ok_or_else(invalid)
+        };
+        let token = params.get("pageToken").map(read).transpose()?;
+        let start = match &token {
+            Some(token) => token.start,
             None => params.parse("startIndex")?.unwrap_or(0),
         };
         Ok(Self {
             start,
-            token: token.map(str::to_owned),
+            token,
             max_rows: params.parse("maxResults")?,
             timestamps: Timestamps::new(
                 params.flag("formatOptions.useInt64Timestamp")?,
@@ -74,8 +75,13 @@ impl Page {
         mut head: Value,
     ) -> Result<Response> {
         let max_rows = self.max_rows.unwrap_or(u64::MAX).min(MAX_PAGE_ROWS);
-        let (rows, layout) = warehouse.page_of_rows(table, self.start, max_rows)?;
-        if self.token.as_ref().is_some_and(|token| *token != page_token(&layout, self.start)) {
+        let read = |earlier| warehouse.page_of_rows(table, self.start, max_rows, earlier);
+        let (mut rows, mut layout) = read(None)?;
+        // After a compaction, the listing goes on in the files that were merged.
+        if let Some(token) = self.token.as_ref().filter(|token| !token.fits(&layout)) {
+            (rows, layout) = read(Some(token.snapshot))?;
+        }
+        if self.token.as_ref().is_some_and(|token| !token.fits(&layout)) {
             return Err(Error::invalid(format!(
                 "The pageToken is out of date: rows of {table} that came before it have been removed or replaced. Start again from the first page."
             )));
@@ -99,8 +105,7 @@ impl Page {
 
         head["totalRows"] = layout.total_rows.to_string().into();
         if self.start + count < layout.total_rows {
-            warehouse.expect_next_page(table);
-            head["pageToken"] = page_token(&layout, self.start + count).into();
+            head["pageToken"] = Token::new(&layout, self.start + count).text().into();
         }
         if self.with_schema {
             head["schema"] = json!(rows.schema);
@@ -119,10 +124,38 @@ impl Page {
 }
 
 /// An offset, and a hash of the files before it. Files never change, and new ones come last.
-fn page_token(layout: &RowLayout, start: u64) -> String {
-    let mut hash = Context::new(&SHA256);
-    for name in layout.files_before(start) {
-        hash.update(name.as_encoded_bytes());
+pub(super) struct Token {
+    start: u64,
+    /// The one that had those files.
+    snapshot: i64,
+    hash: String,
+}
+
+impl Token {
+    fn new(layout: &RowLayout, start: u64) -> Self {
+        let mut hash = Context::new(&SHA256);
+        for name in layout.files_before(start) {
+            hash.update(name.as_encoded_bytes());
+        }
+        let hash = BASE64_URL_SAFE_NO_PAD.encode(&hash.finish().as_ref()[..15]);
+        Self { start, snapshot: layout.snapshot, hash }
     }
-    format!("{start}-{}", BASE64_URL_SAFE_NO_PAD.encode(&hash.finish().as_ref()[..15]))
+
+    fn parse(text: &str) -> Option<Self> {
+        let (start, rest) = text.split_once('-')?;
+        let (snapshot, hash) = rest.split_once('-')?;
+        Some(Self {
+            start: start.parse().ok()?,
+            snapshot: snapshot.parse().ok()?,
+            hash: hash.into(),
+        })
+    }
+
+    fn text(&self) -> String {
+        format!("{}-{}-{}", self.start, self.snapshot, self.hash)
+    }
+
+    fn fits(&self, layout: &RowLayout) -> bool {
+        self.hash == Self::new(layout, self.start).hash
+    }
 }

@@ -33,10 +33,10 @@ pub(super) async fn create(
     params: Params,
     Path(target): Path<Target>,
     JsonBody(body): JsonBody<Members>,
-) -> ApiResult<Json<TransferConfig>> {
+) -> ApiResult<Json<Value>> {
     refuse_other_identities(&params)?;
-    let config = read(body, &target.project)?;
-    app.call(move |it| it.schedules(caller).create(&target.parent(), config)).await.map(Json)
+    let config = read_new(body, &target.project)?;
+    app.call(move |it| it.schedules(caller).create(&target.parent(), config)).await.map(answer)
 }
 
 pub(super) async fn preview(
@@ -45,7 +45,7 @@ pub(super) async fn preview(
     Path(target): Path<Target>,
     JsonBody(body): JsonBody<Members>,
 ) -> ApiResult<Json<Value>> {
-    let config = read(body, &target.project)?;
+    let config = read_new(body, &target.project)?;
     let times = app.call(move |it| it.schedules(caller).preview(&target.parent(), config)).await?;
     Ok(Json(json!({"nextRunTimes": Vec::from_iter(times.iter().map(ToString::to_string))})))
 }
@@ -63,15 +63,15 @@ pub(super) async fn list(
         (sources.is_empty() || sources.contains(&config.data_source_id.as_str()))
             && id(config).as_str() > params.get("pageToken").unwrap_or_default()
     });
-    page("transferConfigs", &params, configs, id)
+    page("transferConfigs", &params, configs, id, |config| answer(config).0)
 }
 
 pub(super) async fn get(
     State(app): State<App>,
     caller: Caller,
     Path(target): Path<Target>,
-) -> ApiResult<Json<TransferConfig>> {
-    app.call(move |it| it.schedules(caller).get(&target.name())).await.map(Json)
+) -> ApiResult<Json<Value>> {
+    app.call(move |it| it.schedules(caller).get(&target.name())).await.map(answer)
 }
 
 pub(super) async fn patch(
@@ -80,7 +80,7 @@ pub(super) async fn patch(
     params: Params,
     Path(target): Path<Target>,
     JsonBody(body): JsonBody<Members>,
-) -> ApiResult<Json<TransferConfig>> {
+) -> ApiResult<Json<Value>> {
     refuse_other_identities(&params)?;
     let mask = params.get("updateMask").ok_or_else(|| Error::invalid("updateMask is required"))?;
     let (mask, project) = (mask.to_owned(), target.project.clone());
@@ -91,7 +91,7 @@ pub(super) async fn patch(
         }
         read(serde_json::from_value(config).map_err(Error::internal)?, &project)
     };
-    app.call(move |it| it.schedules(caller).update(&target.name(), change)).await.map(Json)
+    app.call(move |it| it.schedules(caller).update(&target.name(), change)).await.map(answer)
 }
 
 pub(super) async fn delete(
@@ -125,6 +125,32 @@ fn copy_member(body: &Members, config: &mut Value, path: &str) -> Result<()> {
 }
 
 const OPTIONS_V2: &str = "scheduleOptionsV2";
+
+/// Says when it runs in both of Google's forms.
+fn answer(config: TransferConfig) -> Json<Value> {
+    let (mut answer, mut options) = (json!(config), json!(config.schedule_options));
+    options.as_object_mut().and_then(|it| it.remove("disableAutoScheduling"));
+    if config.schedule_options.disable_auto_scheduling {
+        answer[OPTIONS_V2] = json!({"manualSchedule": {}});
+    } else if let Some(schedule) = config.schedule {
+        options["schedule"] = schedule.into();
+        answer[OPTIONS_V2] = json!({"timeBasedSchedule": options});
+    }
+    Json(answer)
+}
+
+/// A copy of an answer has both forms, and a change to one of them must not be lost.
+fn read_new(mut body: Members, project: &str) -> Result<TransferConfig> {
+    let config = read(body.clone(), project)?;
+    let has_both = body.remove(OPTIONS_V2).is_some()
+        && ["schedule", "scheduleOptions"].iter().any(|name| body.contains_key(*name));
+    if has_both && read(body, project)? != config {
+        return Err(Error::invalid(format!(
+            "{OPTIONS_V2} contradicts schedule or scheduleOptions"
+        )));
+    }
+    Ok(config)
+}
 
 fn read(mut body: Members, project: &str) -> Result<TransferConfig> {
     body.retain(|name, _| !OUTPUT.contains(&name.as_str()));

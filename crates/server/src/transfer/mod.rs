@@ -6,7 +6,7 @@ mod runs;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use loadbay_api::{Parent, TransferName};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::app::App;
@@ -51,11 +51,12 @@ impl Target {
 
 /// A list's answer. `entries` are those from the page's start on, and `token` gives what
 /// continues after one.
-fn page<T: Serialize>(
+fn page<T>(
     key: &str,
     params: &Params,
     mut entries: Vec<T>,
     token: impl Fn(&T) -> String,
+    show: impl Fn(T) -> Value,
 ) -> ApiResult<Json<Value>> {
     let size = params.parse("pageSize")?.filter(|size| (1..MAX_PAGE_ENTRIES).contains(size));
     let size = size.unwrap_or(MAX_PAGE_ENTRIES);
@@ -64,7 +65,7 @@ fn page<T: Serialize>(
         entries.truncate(size);
         answer["nextPageToken"] = json!(entries.last().map(token));
     }
-    answer[key] = json!(entries);
+    answer[key] = entries.into_iter().map(show).collect();
     Ok(Json(answer))
 }
 

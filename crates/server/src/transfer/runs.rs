@@ -45,7 +45,7 @@ pub(super) async fn list(
         };
         admits(&params, "states", state) && run.id().parse().is_ok_and(|id: u64| id < before)
     });
-    page("transferRuns", &params, runs, |run| run.id().into())
+    page("transferRuns", &params, runs, |run| run.id().into(), |run| json!(run))
 }
 
 pub(super) async fn get(

@@ -7,6 +7,7 @@
 //! - Its job's id is recorded before the job starts, so whoever finds the run unfinished can ask
 //!   what became of that job.
 
+mod arrivals;
 mod attempt;
 mod definition;
 mod manage;
@@ -73,7 +74,7 @@ impl Transfers for Warehouse {
             let (schedule, _) = self.store.read(|catalog| definition::find(catalog, name))?;
             let runner =
                 if self.store.is_served()? { None } else { runner::Runner::new(self, &schedule)? };
-            if runner.map(|runner| runner.step(i64::MIN)).transpose()?.flatten().is_none() {
+            if runner.map(|it| it.step(runner::NO_NEW_RUNS)).transpose()?.flatten().is_none() {
                 thread::sleep(POLL);
             }
         }

@@ -11,7 +11,7 @@ use loadbay_schema::{Error, Reason, Result};
 use super::definition::{Definition, required};
 use crate::Warehouse;
 
-/// Makes a dry run. What the query reads on the day need not be there yet.
+/// Makes a dry run. The objects and tables that the query reads on the day need not be there yet.
 pub(super) fn check(
     warehouse: &Warehouse,
     definition: &Definition,
@@ -21,8 +21,10 @@ pub(super) fn check(
     let has_templates = Some(&query.query) != definition.config.params.query.as_ref();
     let is_to_come = |error: &Error| {
         let lacks = |kind| error.message.contains(&format!("Not found: {kind} "));
+        let bucket = error.message.split_once("gs://").and_then(|(_, it)| it.split('/').next());
+        let has_bucket = || bucket.is_some_and(|name| warehouse.get_bucket(name).is_ok());
         error.reason == Reason::NotFound
-            && (lacks("URI") || lacks("Uris") || has_templates && lacks("Table"))
+            && ((lacks("URI") || lacks("Uris")) && has_bucket() || has_templates && lacks("Table"))
     };
     let dry_run = JobConfiguration { dry_run: Some(true), ..query.into() };
     match warehouse.run_job_as(&definition.owner, &definition.job(""), &dry_run, None, &mut |_| {})

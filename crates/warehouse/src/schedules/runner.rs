@@ -1,21 +1,22 @@
 //! Carrying out one schedule's runs, one at a time and in order.
 
 use jiff::Timestamp;
-use loadbay_api::{
-    Backend, JobReference, JobState, RunReport, StorageUri, TransferRun, TransferState,
-};
+use loadbay_api::{Backend, JobReference, JobState, RunReport, TransferRun, TransferState};
 use loadbay_schema::{Reason, Result};
 use loadbay_store::{Agenda, Lease, Schedule, ScheduleRun};
 
 use super::attempt::Attempt;
 use super::definition::{Definition, record};
-use super::query;
 use super::transfer::Transfer;
+use super::{arrivals, query};
 use crate::Warehouse;
 use crate::buckets::timestamp;
 
 /// The seconds between one attempt and the next.
 const PAUSES: [i64; 9] = [1, 2, 5, 15, 30, 60, 120, 300, 900];
+
+/// As the `until` of a step.
+pub(super) const NO_NEW_RUNS: i64 = i64::MIN;
 
 pub(super) struct Runner<'a> {
     warehouse: &'a Warehouse,
@@ -70,11 +71,11 @@ impl<'a> Runner<'a> {
     fn claim(&self, agenda: &Agenda, until: i64) -> Result<Option<Claim>> {
         let Some(mut schedule) = agenda.find_schedule(&self.name)? else { return Ok(None) };
         let definition = Definition::of(&schedule)?;
-        let stored = match agenda.open_run(&schedule)? {
-            Some(open) => Some(open),
-            None => self.create_run(agenda, &mut schedule, &definition, until)?,
-        };
-        let Some(stored) = stored.filter(|run| run.due <= Some(agenda.now())) else {
+        if until != NO_NEW_RUNS && agenda.open_run(&schedule)?.is_none() {
+            self.create_runs(agenda, &mut schedule, &definition, until)?;
+        }
+        let Some(stored) = agenda.open_run(&schedule)?.filter(|run| run.due <= Some(agenda.now()))
+        else {
             return Ok(None);
         };
         let (id, mut run) = (stored.id, definition.read_run(&stored)?);
@@ -92,34 +93,24 @@ impl<'a> Runner<'a> {
         Ok(Some(Claim { schedule, definition, id, run, is_orphan }))
     }
 
-    /// Adds the run of the next time that has come, or one for the objects that have.
-    fn create_run(
+    /// Adds the run of the next time that has come, and those for the objects that have.
+    fn create_runs(
         &self,
         agenda: &Agenda,
         schedule: &mut Schedule,
         definition: &Definition,
         until: i64,
-    ) -> Result<Option<ScheduleRun>> {
+    ) -> Result<()> {
         let (before, until) = (schedule.clone(), until.min(agenda.now()));
-        let run_time = match schedule.next_run.filter(|&next| next <= until) {
-            Some(next) => {
-                let time = missed_time(definition, timestamp(next)?, timestamp(until)?)?;
-                schedule.next_run = definition.next_run_after(time)?;
-                Some(time)
-            }
-            None if schedule.watched_bucket.is_some() && until >= 0 => {
-                let now = timestamp(agenda.now())?;
-                let transfer = Transfer::new(self.warehouse, definition, &definition.local(now)?)?;
-                let matches =
-                    |name| transfer.takes(&StorageUri::new(&transfer.pattern.bucket, name));
-                agenda.take_arrivals(schedule)?.into_iter().any(matches).then_some(now)
-            }
-            None => None,
-        };
-        if *schedule != before {
-            agenda.put_schedule(schedule)?;
+        let mut due = None;
+        if let Some(next) = schedule.next_run.filter(|&next| next <= until) {
+            let time = missed_time(definition, timestamp(next)?, timestamp(until)?)?;
+            (due, schedule.next_run) = (Some(time), definition.next_run_after(time)?);
         }
-        run_time.map(|time| definition.add_run(agenda, schedule, time)).transpose()
+        for time in arrivals::run_times(agenda, schedule, definition, due, self.warehouse.exact)? {
+            definition.add_run(agenda, schedule, time)?;
+        }
+        if *schedule == before { Ok(()) } else { agenda.put_schedule(schedule) }
     }
 
     /// An error leaves the run open, for whoever comes next to look into.

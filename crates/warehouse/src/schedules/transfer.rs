@@ -36,7 +36,15 @@ pub(super) fn check(
     time: &ZonedDateTime,
 ) -> Result<()> {
     let transfer = Transfer::new(warehouse, definition, time)?;
-    let job = transfer.new_job("")?;
+    let mut job = transfer.new_job("")?;
+    // Such a pattern would match less than was meant, and finding nothing is a success.
+    if transfer.pattern.object.contains("gs://") {
+        return Err(Error::unsupported("More than one pattern in a transfer"));
+    } else if transfer.pattern.object.contains("**") {
+        return Err(Error::invalid(
+            "A transfer has no **. Each folder takes a *, as in in/*/*.csv.",
+        ));
+    }
     let params = &definition.config.params;
     for template in params.data_path_template.iter().chain(&params.loadbay.rejects_uri) {
         let bucket = template.parse::<StorageUri>()?.bucket;
@@ -47,6 +55,13 @@ pub(super) fn check(
     }
     if transfer.rejects_object("job").is_some_and(|rejects| transfer.takes(&rejects)) {
         return Err(Error::invalid("The rejects would match the pattern, and be loaded in turn"));
+    }
+
+    if let Some(format) = transfer.load.source_format.as_ref()
+        && transfer.rejects.is_some()
+        && !format.eq_ignore_ascii_case("CSV")
+    {
+        return Err(Error::unsupported(format_args!("A rejects object for {format}")));
     }
 
     let table = transfer.load.destination_table.split_decorator().0;
@@ -60,7 +75,9 @@ pub(super) fn check(
         return if name.uses_run_time() { Ok(()) } else { Err(missing) };
     }
     let source = Source::file(transfer.pattern.to_string(), PathBuf::new());
-    Request::check(warehouse, job, &transfer.load, vec![source]).map(drop)
+    job.configuration.dry_run = Some(true);
+    let request = Request::check(warehouse, job, &transfer.load, vec![source])?;
+    request.run(None, &Progress::default(), &mut |_| {}).map(drop)
 }
 
 pub(super) fn watched_bucket(definition: &Definition) -> Result<Option<String>> {
@@ -68,6 +85,14 @@ pub(super) fn watched_bucket(definition: &Definition) -> Result<Option<String>> 
     let is_watching = params.loadbay.on_arrival && definition.is_automatic();
     let template = params.data_path_template.as_ref().filter(|_| is_watching);
     template.map(|text| Ok(text.parse::<StorageUri>()?.bucket)).transpose()
+}
+
+pub(super) fn mirrors(definition: &Definition) -> Result<bool> {
+    match definition.config.params.write_disposition.as_deref() {
+        None | Some("" | "APPEND" | "WRITE_APPEND") => Ok(false),
+        Some("MIRROR" | "WRITE_TRUNCATE") => Ok(true),
+        Some(_) => Err(Error::invalid("params.write_disposition is APPEND or MIRROR")),
+    }
 }
 
 impl<'a> Transfer<'a> {
@@ -86,11 +111,7 @@ impl<'a> Transfer<'a> {
                 "{folder} is a folder. {folder}* names its objects."
             )));
         }
-        let mirrors = match params.write_disposition.as_deref() {
-            None | Some("" | "APPEND") => false,
-            Some("MIRROR") => true,
-            Some(_) => return Err(Error::invalid("params.write_disposition is APPEND or MIRROR")),
-        };
+        let mirrors = mirrors(definition)?;
         let mut load = params.load_options()?;
         load.destination_table = (definition.table(time)?)
             .ok_or_else(|| required("params.destination_table_name_template"))?;
@@ -98,12 +119,19 @@ impl<'a> Transfer<'a> {
         if load.schema.is_none() && load.loadbay.detect.or(load.autodetect) != Some(true) {
             load.create_disposition.get_or_insert(CreateDisposition::CreateNever);
         }
+        let (whole, decorator) = load.destination_table.split_decorator();
+        if decorator.is_some()
+            && load.range_partitioning.is_none()
+            && warehouse.get_table(&whole).is_err()
+        {
+            load.time_partitioning.get_or_insert_default();
+        }
         let rejects = params.loadbay.rejects_uri.as_ref().map(uri).transpose()?;
         let deletes = params.delete_source_files == Some(true);
         Ok(Self { warehouse, definition, pattern, rejects, load, mirrors, deletes })
     }
 
-    pub(super) fn takes(&self, uri: &StorageUri) -> bool {
+    fn takes(&self, uri: &StorageUri) -> bool {
         uri.bucket == self.pattern.bucket && Pattern(&self.pattern.object).matches(&uri.object)
     }
 

@@ -27,6 +27,7 @@ const TRANSFER: &str = "Transfers";
 ]))]
 pub(crate) struct Add {
     /// What to call the schedule
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     name: String,
     /// The query or script; without this and --from, it is read from standard input
     sql: Option<String>,
@@ -203,9 +204,13 @@ fn split_destination(text: &str, context: &Context) -> Outcome<(String, String)>
 /// The flag's own name may stand for a schedule's first word.
 fn complete(text: &str) -> Outcome<String> {
     let whole = format!("every {text}");
-    match text.parse::<Recurrence>() {
-        Ok(_) => Ok(text.into()),
-        Err(_) if whole.parse::<Recurrence>().is_ok() => Ok(whole),
-        Err(error) => Err(Failure::usage(error)),
+    let is_specific = |error: &Error| !error.message.contains("expected a form");
+    match (text.parse::<Recurrence>(), whole.parse::<Recurrence>()) {
+        (Ok(_), _) => Ok(text.into()),
+        (_, Ok(_)) => Ok(whole),
+        (Err(error), Err(completed)) if !is_specific(&error) && !text.starts_with("every") => {
+            Err(Failure::usage(completed))
+        }
+        (Err(error), _) => Err(Failure::usage(error)),
     }
 }

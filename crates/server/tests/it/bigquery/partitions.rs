@@ -27,6 +27,23 @@ fn a_partitioned_table_is_loaded_read_patched_and_cut() {
 }
 
 #[test]
+fn a_page_token_outlives_a_compaction_that_reorders_the_rows() {
+    let project = Project::new();
+    for csv in ["4\n", "3\n", "2\n", "1\n"] {
+        project.load(csv, json!({"clustering": {"fields": ["n"]}}));
+    }
+    let page = |query: &str| project.get(&format!("datasets/d/tables/t/data?{query}")).ok();
+    let next = format!("pageToken={}", text(&page("maxResults=2")["pageToken"]));
+
+    let clock = std::sync::Arc::new(|| super::START);
+    let settings = loadbay_warehouse::Settings { clock, ..Default::default() };
+    let other = loadbay_warehouse::Warehouse::open_with(project.server.data_folder(), settings);
+    other.unwrap().tick(&|_| {}).unwrap();
+    assert_eq!(project.column("t"), json!(["1", "2", "3", "4"]));
+    assert_eq!(first_column(&page(&next)), json!(["2", "1"]));
+}
+
+#[test]
 fn a_page_token_outlives_an_append_but_not_the_rows_before_it() {
     let project = Project::new();
     let ranges = json!({"field": "n", "range": {"start": 0, "end": 100, "interval": 10}});

@@ -64,7 +64,7 @@ fn mutates(dml: &Dml) -> bool {
     !matches!(dml.kind, DmlKind::Insert { .. })
 }
 
-fn wait_for_table(step: &Step, table: &Table) -> Result<Turn> {
+pub(super) fn wait_for_table(step: &Step, table: &Table) -> Result<Turn> {
     loop {
         if let Some(turn) = step.warehouse().store.take_turn(table)? {
             return Ok(turn);

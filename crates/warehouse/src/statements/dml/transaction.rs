@@ -2,7 +2,7 @@
 
 use loadbay_api::is_temporary;
 use loadbay_schema::{Error, Result, TableFile, TableRef, names};
-use loadbay_store::{Table, TableEdit, Work};
+use loadbay_store::{Lease, Table, TableEdit, Work};
 use loadbay_syntax::ast::{
     Definition, Location, ObjectKind, Statement, StatementKind, TransactionControl,
 };
@@ -18,6 +18,7 @@ pub(crate) struct Transaction<'w> {
     pub(crate) work: Work<'w>,
     /// One for each table.
     edits: Vec<TableEdit>,
+    _notice: Lease,
 }
 
 impl Transaction<'_> {
@@ -64,8 +65,9 @@ pub(crate) fn control(step: &mut Step, control: TransactionControl, at: Location
         }
         (TransactionControl::Begin, Some(_)) => refuse("Transactions cannot be nested"),
         (TransactionControl::Begin, None) => {
-            let work = step.warehouse().store.start_writing(None)?;
-            step.session.transaction = Some(Transaction { work, edits: Vec::new() });
+            let store = &step.warehouse().store;
+            let (_notice, work) = (store.announce_transaction()?, store.start_writing(None)?);
+            step.session.transaction = Some(Transaction { work, edits: Vec::new(), _notice });
             Ok(())
         }
         (_, None) => refuse("There is no transaction to end"),
@@ -76,7 +78,7 @@ pub(crate) fn control(step: &mut Step, control: TransactionControl, at: Location
     }
 }
 
-fn commit(step: &mut Step, Transaction { work, mut edits }: Transaction) -> Result<()> {
+fn commit(step: &mut Step, Transaction { work, mut edits, _notice }: Transaction) -> Result<()> {
     edits.retain(|edit| !edit.is_empty());
     if edits.is_empty() {
         return Ok(());

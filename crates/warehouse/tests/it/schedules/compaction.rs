@@ -4,7 +4,7 @@ use std::thread;
 use loadbay_warehouse::{StreamOptions, StreamedRow};
 
 use super::tick;
-use crate::fixture::{Fixture, HOUR, table};
+use crate::fixture::{Fixture, HOUR, lines, table};
 
 impl Fixture {
     /// Each number is a commit of its own.
@@ -17,7 +17,7 @@ impl Fixture {
     }
 
     fn file_count(&self) -> usize {
-        let (_, layout) = self.warehouse.page_of_rows(&table(), 0, 0).unwrap();
+        let (_, layout) = self.warehouse.page_of_rows(&table(), 0, 0, None).unwrap();
         BTreeSet::from_iter(layout.files_before(u64::MAX)).len()
     }
 }
@@ -30,12 +30,14 @@ fn merging_changes_neither_the_table_nor_its_past() {
     fixture.advance(HOUR);
     fixture.execute("ALTER TABLE t ADD COLUMN note STRING");
     fixture.stream([1, 2]);
-    let before = (fixture.rows(), fixture.table().last_modified_time);
+    let partitions = "SELECT last_modified_time FROM d.INFORMATION_SCHEMA.PARTITIONS";
+    let state = || (fixture.rows(), fixture.table().last_modified_time, fixture.select(partitions));
+    let before = state();
 
     fixture.tick_at("2024-01-01T02:00Z");
     assert_eq!(fixture.file_count(), 1);
-    assert_eq!((fixture.rows(), fixture.table().last_modified_time), before);
-    let past = "SELECT * FROM t FOR SYSTEM_TIME AS OF TIMESTAMP '2024-01-01 00:30:00' ORDER BY n";
+    assert_eq!(state(), before);
+    let past = "SELECT * FROM t FOR SYSTEM_TIME AS OF TIMESTAMP '2024-01-01 00:30:00Z' ORDER BY n";
     assert_eq!(fixture.select(past), ["3", "4", "5"]);
 }
 
@@ -52,20 +54,40 @@ fn partitions_stay_apart_and_clustered() {
 }
 
 #[test]
-fn a_listing_in_progress_is_waited_for() {
+fn every_type_survives_and_so_do_renamed_dropped_and_added_columns() {
     let fixture = Fixture::new();
-    fixture.execute("CREATE TABLE t (n INT64)");
-    fixture.stream(0..5);
-    fixture.warehouse.expect_next_page(&table());
+    let values = r#"1 AS n, 'old' AS gone, b'\xff' AS bytes, BIGNUMERIC '-1e-38' AS big,
+        NUMERIC '1.5' AS small, CAST('nan' AS FLOAT64) AS float, DATETIME '9999-12-31' AS moment,
+        TIME '01:02:03' AS time, JSON '{"a":null}' AS json, INTERVAL 3 MONTH AS span,
+        [STRUCT(1 AS a, ['x'] AS b), STRUCT(NULL, [])] AS list"#;
+    fixture.execute(&format!("CREATE TABLE t AS SELECT {values}"));
+    (0..3).for_each(|_| fixture.execute(&format!("INSERT t SELECT {values}")));
+    fixture.execute("ALTER TABLE t DROP COLUMN gone");
+    fixture.execute("ALTER TABLE t RENAME COLUMN n TO m");
+    fixture.execute("ALTER TABLE t ADD COLUMN gone STRING, ADD COLUMN more ARRAY<INT64>");
+    let rows = || fixture.select("SELECT TO_JSON_STRING(t) FROM t");
+    let before = rows();
     tick(&fixture.warehouse);
-    assert_eq!(fixture.file_count(), 5);
-    fixture.advance(HOUR);
-    tick(&fixture.warehouse);
-    assert_eq!(fixture.file_count(), 1);
+    assert_eq!((fixture.file_count(), rows()), (1, before));
 }
 
 #[test]
-fn no_append_update_or_transaction_is_lost_or_fails() {
+fn a_listing_goes_on_in_the_merged_files_until_a_row_is_lost() {
+    let fixture = Fixture::new();
+    fixture.execute("CREATE TABLE t (n INT64) CLUSTER BY n");
+    fixture.stream([5, 4, 3, 2, 1]);
+    let page =
+        |start, earlier| fixture.warehouse.page_of_rows(&table(), start, 2, earlier).unwrap();
+    let earlier = Some(page(0, None).1.snapshot);
+    tick(&fixture.warehouse);
+    assert_eq!(lines(page(2, None).0), ["3", "4"]);
+    assert_eq!(lines(page(2, earlier).0), ["3", "2"]);
+    fixture.execute("DELETE t WHERE n = 2");
+    assert_eq!(lines(page(2, earlier).0), ["4", "5"]);
+}
+
+#[test]
+fn no_append_update_transaction_or_new_type_is_lost_or_fails() {
     let fixture = Fixture::new();
     fixture.execute("CREATE TABLE t (n INT64)");
     thread::scope(|scope| {
@@ -76,11 +98,15 @@ fn no_append_update_or_transaction_is_lost_or_fails() {
                 let in_transaction = format!("BEGIN TRANSACTION; {update}; COMMIT TRANSACTION");
                 fixture.execute(if round % 2 == 0 { &update } else { &in_transaction });
             }
+            for ty in ["NUMERIC", "BIGNUMERIC"] {
+                fixture.stream([0; 4]);
+                fixture.execute(&format!("ALTER TABLE t ALTER COLUMN n SET DATA TYPE {ty}"));
+            }
         });
         while !writer.is_finished() {
             tick(&fixture.warehouse);
         }
     });
     // The numbers below 30 add up to 435.
-    assert_eq!(fixture.select("SELECT COUNT(*), SUM(n) FROM t"), ["30,1035"]);
+    assert_eq!(fixture.select("SELECT COUNT(*), CAST(SUM(n) AS INT64) FROM t"), ["38,1035"]);
 }

@@ -112,7 +112,9 @@ fn with_a_passing_fault(sql: &str) -> (Fixture, Vec<(TransferState, u32)>) {
     fixture.add("every hour", json!({"query": sql}));
     let (objects, aside) = (fixture.path("data/objects"), fixture.path("aside"));
     fs::rename(&objects, &aside).unwrap();
+    fs::write(&objects, "").unwrap();
     let mut attempts = fixture.tick_at("2024-01-01T01:00Z");
+    fs::remove_file(&objects).unwrap();
     fs::rename(&aside, &objects).unwrap();
     assert!(tick(&fixture.warehouse).is_empty());
     attempts.extend(fixture.tick_at("2024-01-01T01:00:01Z"));
@@ -123,13 +125,27 @@ fn with_a_passing_fault(sql: &str) -> (Fixture, Vec<(TransferState, u32)>) {
 fn a_passing_fault_is_retried_unless_a_script_is_half_done() {
     let load =
         "LOAD DATA INTO d.t (n INT64) FROM FILES (format = 'CSV', uris = ['gs://box/source.csv'])";
-    for sql in [load.to_owned(), format!("SELECT 1; {load}")] {
+    let no_change = "SELECT 1; CREATE TEMP TABLE u AS SELECT 1 AS n;
+        CREATE TEMP FUNCTION f() AS (1); CREATE TABLE IF NOT EXISTS d.t (n INT64);
+        BEGIN TRANSACTION; INSERT d.t VALUES (1); ROLLBACK TRANSACTION";
+    let staged = load.replace("d.t", "TEMP TABLE u") + "; INSERT d.t SELECT n FROM u";
+    for sql in [load.to_owned(), format!("{no_change}; {load}"), staged] {
         let (fixture, attempts) = with_a_passing_fault(&sql);
         assert_eq!(attempts, [(TransferState::Pending, 1), (TransferState::Succeeded, 2)]);
         assert_eq!(fixture.rows(), ["7"]);
+        let report = fixture.warehouse.list_transfers(&parent()).unwrap().remove(0).loadbay;
+        let last_run = report.unwrap().last_run.unwrap().loadbay;
+        assert_eq!((last_run.files, last_run.rows), (Some(1), Some(1)));
     }
-    let (_, attempts) = with_a_passing_fault(&format!("CREATE TABLE d.u (n INT64); {load}"));
-    assert_eq!(attempts, [(TransferState::Failed, 1)]);
+    for change in [
+        "CREATE TABLE d.u (n INT64)",
+        "CREATE FUNCTION d.f() AS (1)",
+        "INSERT d.t VALUES (1)",
+        "BEGIN TRANSACTION; INSERT d.t VALUES (1); COMMIT TRANSACTION",
+    ] {
+        let (_, attempts) = with_a_passing_fault(&format!("{change}; {load}"));
+        assert_eq!(attempts, [(TransferState::Failed, 1)], "{change}");
+    }
 }
 
 #[test]
@@ -139,6 +155,7 @@ fn what_could_never_run_is_refused() {
     for (schedule, params, words) in [
         ("every 4 minutes", json!({"query": "SELECT 1"}), "at least 5 minutes"),
         ("30 of feb 00:00", json!({"query": "SELECT 1"}), "no run time"),
+        ("every hour", json!({"query": DAILY_LOAD.replace("box", "absent")}), "gs://absent/"),
         ("every hour", json!({"query": "SELEKT 1"}), "Syntax error"),
         ("every hour", json!({"query": "SELECT * FROM d.absent"}), "Not found: Table"),
         ("every hour", json!({"query": "SELECT 1", "quote": "'"}), "params.quote does not apply"),

@@ -102,6 +102,43 @@ fn only_a_matching_arrival_starts_a_run() {
 }
 
 #[test]
+fn an_arrival_is_matched_by_the_date_on_which_it_came() {
+    let fixture = Fixture::at("2024-01-01T12:00Z");
+    fixture.execute("CREATE TABLE t (n INT64)");
+    let daily = "gs://box/{run_date}-*.csv";
+    fixture.add("", params(json!({"data_path_template": daily, "loadbay": {"onArrival": true}})));
+    fixture.put("20240101-a.csv", "1");
+    fixture.put("20240101-b.csv", "2");
+    fixture.advance(24 * HOUR);
+    fixture.put("20240102-a.csv", "3");
+    let runs = fixture.tick_at("2024-01-05T00:00Z");
+    assert_eq!(succeeded(&runs), ["2024-01-01 12:00", "2024-01-02 12:00"]);
+    assert_eq!(fixture.rows(), ["1", "2", "3"]);
+}
+
+#[test]
+fn a_late_object_makes_its_time_run_again_and_reaches_its_partition() {
+    let fixture = Fixture::at("2024-01-01T00:00Z");
+    let options = json!({
+        "data_path_template": "gs://box/{run_date}-*.csv",
+        "destination_table_name_template": "t${run_date}",
+        "loadbay": {"detect": true},
+    });
+    fixture.add("every day 03:00", params(options));
+    fixture.put("20240101-a.csv", "n\n1\n");
+    assert_eq!(succeeded(&fixture.tick_at("2024-01-02T03:00Z")).len(), 2);
+
+    for (name, n) in [("20240102-a.csv", 2), ("20240103-a.csv", 3), ("20231231-a.csv", 9)] {
+        fixture.put(name, format!("n\n{n}\n"));
+    }
+    let runs = fixture.tick_at("2024-01-03T03:00Z");
+    assert_eq!(succeeded(&runs), ["2024-01-02 03:00", "2024-01-03 03:00"]);
+    assert_eq!(succeeded(&fixture.tick_at("2024-01-04T03:00Z")), ["2024-01-04 03:00"]);
+    let rows = fixture.select("SELECT n, _PARTITIONDATE FROM t ORDER BY n");
+    assert_eq!(rows, ["1,2024-01-01", "2,2024-01-02", "3,2024-01-03"]);
+}
+
+#[test]
 fn what_could_never_be_loaded_is_refused() {
     let fixture = Fixture::with_transfer(json!({}));
     for (options, words) in [
@@ -109,7 +146,11 @@ fn what_could_never_be_loaded_is_refused() {
         (json!({"data_path_template": "gs://absent/*"}), "Not found: Bucket"),
         (json!({"data_path_template": "gs://box/in/"}), "is a folder"),
         (json!({"data_path_template": "gs://box/{day}"}), "Invalid template"),
-        (json!({"write_disposition": "WRITE_APPEND"}), "APPEND or MIRROR"),
+        (json!({"data_path_template": "gs://box/a.csv,gs://box/b.csv"}), "More than one pattern"),
+        (json!({"data_path_template": "gs://box/**.csv"}), "no **"),
+        (json!({"destination_table_name_template": "t${run_date}"}), "non-partitioned table"),
+        (json!({"file_format": "JSON", "loadbay": {"rejectsUri": "gs://box/x"}}), "rejects"),
+        (json!({"write_disposition": "WRITE_EMPTY"}), "APPEND or MIRROR"),
         (json!({"file_format": "XLS"}), "XLS"),
         (json!({"loadbay": {"rejectsUri": "gs://box/in/"}}), "would match the pattern"),
         (json!({"loadbay": {"load": {"sourceUris": []}}}), "set by another parameter"),
