@@ -102,13 +102,14 @@ impl<'a> Planner<'a> {
             self.pick_first_rows(&mut rel)?;
         }
         rewrites::group_distinct_values(self.ids, &mut rel)?;
-        rewrites::bound_inlining(self.ids, &mut rel, &mut HashMap::new());
+        let has_chain = rewrites::bound_inlining(self.ids, &mut rel, &mut HashMap::new());
         let mut estimates = Estimates::default();
         let rel = rewrites::keep_order(joins::arrange(rel, &mut estimates));
 
         let is_serial = is_repeated || estimates.most < FEW_ROWS;
         let has_large_join = estimates.most_held > MANY_ROWS;
-        let style = Style { is_serial, is_repeated, is_frugal: self.is_frugal, has_large_join };
+        let style =
+            Style { is_serial, is_repeated, is_frugal: self.is_frugal, has_large_join, has_chain };
         let session = session::session(self.resources, style);
         let outputs = columns.iter().zip(0..).map(|(id, at)| id.expr().alias(format!("{at}")));
         let physical = || {

@@ -14,8 +14,10 @@ const MAX_INLINED_NODES: usize = 100;
 
 /// DataFusion moves a filter down by writing out the columns that it reads. Over a chain of
 /// queries that each read a column twice, that doubles it at each link. It stops at a volatile one.
-pub(super) fn bound_inlining(ids: &Ids, rel: &mut Rel, sizes: &mut HashMap<Id, usize>) {
-    rel.inputs.iter_mut().for_each(|input| bound_inlining(ids, input, sizes));
+/// Returns whether there is such a chain.
+pub(super) fn bound_inlining(ids: &Ids, rel: &mut Rel, sizes: &mut HashMap<Id, usize>) -> bool {
+    let mut has_chain = false;
+    rel.inputs.iter_mut().for_each(|input| has_chain |= bound_inlining(ids, input, sizes));
     match &mut rel.op {
         Op::Extend(columns) | Op::Aggregate { keys: columns, .. } => {
             for (id, expr) in columns {
@@ -25,6 +27,7 @@ pub(super) fn bound_inlining(ids: &Ids, rel: &mut Rel, sizes: &mut HashMap<Id, u
                     let same = |mut args: Vec<_>, _| Ok(ColumnarValue::Array(args.remove(0)));
                     *expr = run::function("computed".into(), ids.ty(*id), true, same)
                         .call(vec![mem::take(expr)]);
+                    has_chain = true;
                 } else {
                     sizes.insert(*id, size);
                 }
@@ -38,6 +41,7 @@ pub(super) fn bound_inlining(ids: &Ids, rel: &mut Rel, sizes: &mut HashMap<Id, u
         }
         _ => {}
     }
+    has_chain
 }
 
 /// DataFusion may spread the work above a sort over several cores, which loses its order.

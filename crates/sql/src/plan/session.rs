@@ -18,6 +18,8 @@ pub(super) struct Style {
     pub(super) is_frugal: bool,
     /// Whether a join holds so many rows that each core should build a table of its own.
     pub(super) has_large_join: bool,
+    /// Whether some column is too large once those that it reads are written out.
+    pub(super) has_chain: bool,
 }
 
 /// The first would undo our order of joins. The others rewrite what our plans never hold.
@@ -59,11 +61,14 @@ pub(super) fn session(resources: &Resources, style: Style) -> SessionState {
         options.optimizer.enable_join_dynamic_filter_pushdown = false;
         options.optimizer.enable_aggregate_dynamic_filter_pushdown = false;
     }
+    let mut rules = RULES.clone();
+    // This one writes columns out even through a volatile one.
+    rules.retain(|rule| !style.has_chain || rule.name() != "eliminate_outer_join");
     SessionStateBuilder::new()
         .with_config(config)
         .with_runtime_env(Arc::clone(&resources.environment))
         // The analyzer would coerce types by DataFusion's rules, and hide a mistake of the binder's.
         .with_analyzer_rules(Vec::new())
-        .with_optimizer_rules(RULES.clone())
+        .with_optimizer_rules(rules)
         .build()
 }

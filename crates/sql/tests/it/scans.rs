@@ -59,10 +59,10 @@ fn row_groups_that_cannot_match_are_not_read() {
 fn the_first_rows_of_a_large_table_are_found_before_their_other_columns_are_read() {
     const ROWS: usize = 200_003;
     let key = |n: usize| n * 7919 % ROWS;
-    let row = |n: usize| format!("{} | {} | {n} | s{n}", key(n), n % 3);
+    let row = |n: usize| format!("{} | {} | {n} | {n}.5", key(n), n % 3);
     let mut fixture = Fixture::new();
     fixture.rows_per_group = 10_000;
-    fixture.add("t", "k:INT64,m:INT64,n:INT64,s:STRING", &Vec::from_iter((0..ROWS).map(row)));
+    fixture.add("t", "k:INT64,m:INT64,n:INT64,f:FLOAT64", &Vec::from_iter((0..ROWS).map(row)));
     let mut first = Vec::from_iter((0..ROWS).filter(|n| n % 3 == 1));
     first.sort_by_key(|&n| ROWS - key(n));
     first.truncate(3);
@@ -70,8 +70,7 @@ fn the_first_rows_of_a_large_table_are_found_before_their_other_columns_are_read
 
     let answer = fixture.start("SELECT * FROM t WHERE m = 1 ORDER BY k DESC LIMIT 2 OFFSET 1");
     let answer = answer.unwrap();
-    let text_bytes: usize = (0..ROWS).map(|n| 2 + format!("s{n}").len()).sum();
-    assert_eq!(answer.bytes_processed as usize, 3 * 8 * ROWS + text_bytes);
+    assert_eq!(answer.bytes_processed as usize, 4 * 8 * ROWS);
     assert_eq!(lines(answer).unwrap(), [row(first[1]), row(first[2])]);
     assert_eq!(fixture.rows("SELECT * FROM t WHERE m * m = 2 ORDER BY k LIMIT 1"), Ok(Vec::new()));
 }
