@@ -9,14 +9,10 @@ export class Console {
     readonly origin: string,
   ) {}
 
-  /** The open dialog, or else the page. */
-  private async scope(): Promise<Locator> {
-    const dialog = this.page.getByRole("dialog");
-    return (await dialog.count()) ? dialog : this.page.locator("body");
-  }
-
+  /** Looks in the open dialog, or else in the page, and decides which anew at each try. */
   async click(name: string, role: "button" | "link" | "tab" = "button") {
-    await (await this.scope()).getByRole(role, { name, exact: true }).first().click();
+    const scope = this.page.locator("dialog, body:not(:has(dialog))");
+    await scope.getByRole(role, { name, exact: true }).first().click();
   }
 
   field(label: string): Locator {
@@ -50,6 +46,18 @@ export class Console {
       this.click(button),
     ]);
     await chooser.setFiles({ name, mimeType: "text/csv", buffer: Buffer.from(content) });
+  }
+
+  async dropFile(name: string, content: string) {
+    const dataTransfer = await this.page.evaluateHandle(
+      (file) => {
+        const carried = new DataTransfer();
+        carried.items.add(new File([file.content], file.name));
+        return carried;
+      },
+      { name, content },
+    );
+    await this.page.locator(".drop-area").dispatchEvent("drop", { dataTransfer });
   }
 
   async download(button: string): Promise<string> {

@@ -53,6 +53,41 @@ scenario("the form is copied as commands, with what was detected spelled out", a
   await ui.sees("MONTH of day");
 });
 
+scenario("a header in another order is matched by name, also after a reload", async (ui) => {
+  await ui.putObject("box", "export", "b,a\n1,31.01.2024\n");
+  await ui.click("New table");
+  await ui.fill({ "Create table from": "Cloud Storage", "File format": "Parquet" });
+  await ui.fill({ "Select file from bucket or use a URI pattern": "box/exp*" });
+  assert.equal(await ui.field("File format").inputValue(), "PARQUET");
+  await ui.fill({ "File format": "CSV", Dataset: "d", "Data location": "EU", Table: "t" });
+  await ui.fill({ "Edit as text": true, "Schema as text": "a:DATE,b:INTEGER" });
+  await ui.unfold("Advanced options");
+  await ui.fill({ "Date format": "DD.MM.YYYY" });
+  await ui.click("Create table");
+  await ui.sees("The load failed");
+  await ui.page.reload();
+  await ui.click("Match columns by name");
+  await ui.sees("Loaded 1 row");
+  assert.deepEqual(await ui.rows(), [["2024-01-31", "1"]]);
+  await ui.click("Details", "tab");
+  await ui.sees(/Data location\s*EU/);
+});
+
+scenario("a dropped file replaces an object only on request, and is deleted", async (ui) => {
+  await ui.putObject("box", "notes.txt", "old");
+  for (const name of ["Cloud Storage", "box"]) await ui.click(name, "link");
+  await ui.sees("notes.txt");
+  await ui.dropFile("notes.txt", "<i>new</i>");
+  await ui.click("Replace");
+  await ui.page.getByRole("cell", { name: "10 B" }).waitFor();
+  await ui.click("notes.txt", "link");
+  await ui.sees("<i>new</i>");
+  await ui.click("Delete");
+  await ui.sees("gs://box/notes.txt will be deleted");
+  await ui.click("Delete");
+  await ui.sees("Nothing here yet");
+});
+
 scenario("an empty table is created, and its dataset deleted", async (ui) => {
   await ui.click("New table");
   await ui.fill({ "Create table from": "Empty table", Dataset: "d", Table: "prices" });

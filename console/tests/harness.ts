@@ -22,6 +22,8 @@ const FLAGS = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
+const LAPTOP = { viewport: { width: 1366, height: 768 }, locale: "en-US", timezoneId: "UTC" };
+
 let browser: Promise<Browser> | undefined;
 after(async () => (await browser)?.close());
 
@@ -69,7 +71,7 @@ export function scenario(name: string, steps: (ui: Console) => Promise<void>, ca
       await rm(folder, { recursive: true });
     });
     browser ??= launch();
-    const page = await (await browser).newPage({ viewport: { width: 1366, height: 768 } });
+    const page = await (await browser).newPage(LAPTOP);
     const faults = watch(page, origin);
     try {
       await page.goto(origin);

@@ -56,9 +56,11 @@ scenario("NULL, empty text and zero differ, and a CSV download runs no formula",
   await ui.query("SELECT * FROM d.t ORDER BY n");
   assert.equal(
     await ui.download("Download CSV"),
-    `"note","n"\n"'=1+1",-5\n"",0\n"NULL",1\n"' @x;=2",2\n,3\n`,
+    `"note","n"\n"'=1+1",-5\n"",0\n"NULL",1\n"' @x;'=2",2\n,3\n`,
   );
   assert.match(await ui.download("Download JSONL"), /^{"note":"=1\+1","n":"-5"}\n/);
+  await ui.query("SELECT 'list:\\n- milk\\n+SUM(A1)' AS note");
+  assert.equal(await ui.download("Download CSV"), `"note"\n"list:\n- milk\n'+SUM(A1)"\n`);
 });
 
 const TOKEN = "a-token-for-this-test";

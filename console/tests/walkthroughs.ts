@@ -40,7 +40,7 @@ scenario("employees go from a bucket into tables, with the two usual mistakes", 
     Unit: "Hours",
   });
   await ui.click("Create dataset");
-  await ui.sees(/Default table expiration\s*1 day/);
+  await ui.sees(/Default table expiration\s*1 day$/);
   await ui.sees(/Data location\s*us-central1/);
 
   await describeLoad(ui, "employees", SCHEMA, "0");
@@ -52,7 +52,7 @@ scenario("employees go from a bucket into tables, with the two usual mistakes", 
   assert.deepEqual(await ui.rows(), STAFF);
 
   await describeLoad(ui, "contracts", `${SCHEMA},contract_end_date:DATE`, "1");
-  await ui.sees("3 rows of these would be refused");
+  await ui.sees("3 of these rows would be refused");
   assert.equal(await ui.page.locator("[aria-invalid=true]").count(), 3);
   await ui.click("Create table");
   await ui.sees("The load failed");

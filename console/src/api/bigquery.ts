@@ -56,9 +56,6 @@ export function insertJob(
   return call("POST", url, { ...options, body: { jobReference, configuration } });
 }
 
-export const dryRun = (projectId: string, query: string, signal?: AbortSignal) =>
-  insertJob(newJobRef(projectId), { dryRun: true, query: { query } }, { signal });
-
 export const getJob = (it: JobRef) => call<Job>("GET", jobUrl(it));
 
 export const cancelJob = (it: JobRef) => call("POST", `${jobUrl(it)}/cancel`);

@@ -23,6 +23,7 @@ export interface Transfer {
 
 interface Options extends Transfer {
   query?: Record<string, string | number | boolean | undefined>;
+  headers?: Record<string, string>;
   body?: unknown;
   /** Sent after `body` as a multipart upload. The browser streams it from the disk. */
   file?: Blob;
@@ -48,6 +49,7 @@ export async function callForBlob(method: string, url: string, options: Options)
   request.open(method, `${url}?${new URLSearchParams(given)}`);
   request.responseType = "blob";
   if (token.peek()) request.setRequestHeader("Authorization", `Bearer ${token.peek()}`);
+  for (const header of Object.entries(options.headers ?? {})) request.setRequestHeader(...header);
   request.upload.onprogress = ({ loaded, total }) => onProgress?.(loaded / total);
   signal?.addEventListener("abort", () => request.abort());
   await new Promise((resolve) => {

@@ -46,6 +46,11 @@ export const findObject = (it: ObjectRef) =>
     throw error;
   });
 
+export function readStart(it: ObjectRef, size: number, signal: AbortSignal) {
+  const headers = { Range: `bytes=0-${size - 1}` };
+  return callForBlob("GET", objectUrl(it), { query: { alt: "media" }, headers, signal });
+}
+
 export const deleteObject = (it: ObjectRef) => call("DELETE", objectUrl(it));
 
 /** Fails unless the object is now at generation `replaces`, where "0" stands for none. */

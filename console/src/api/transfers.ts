@@ -1,6 +1,7 @@
 // The Data Transfer API, which calls a schedule a transfer config.
 
 import { call, path } from "./http";
+import type { LoadConfig } from "./types";
 
 export interface Run {
   name: string;
@@ -20,11 +21,28 @@ export interface ScheduleSettings {
   scheduleOptions?: { disableAutoScheduling?: boolean; startTime?: string; endTime?: string };
   params: {
     query?: string;
+    partitioning_field?: string;
     data_path_template?: string;
     file_format?: string;
     destination_table_name_template?: string;
     write_disposition?: string;
-    loadbay?: { timeZone?: string; onArrival?: boolean; detect?: boolean };
+    delete_source_files?: boolean;
+    skip_leading_rows?: number;
+    field_delimiter?: string;
+    quote?: string;
+    allow_quoted_newlines?: boolean;
+    allow_jagged_rows?: boolean;
+    encoding?: string;
+    ignore_unknown_values?: boolean;
+    max_bad_records?: number;
+    loadbay?: {
+      timeZone?: string;
+      onArrival?: boolean;
+      detect?: boolean;
+      repair?: boolean;
+      rejectsUri?: string;
+      load?: LoadConfig;
+    };
   };
 }
 
@@ -33,6 +51,9 @@ export interface Schedule extends ScheduleSettings {
   name: string;
   disabled?: boolean;
   nextRunTime?: string;
+  /** That of the run in hand, or else of the last. */
+  state?: Run["state"];
+  ownerInfo?: { email?: string };
   loadbay?: { nextRunTimes?: string[]; lastRun?: Run };
 }
 
@@ -51,8 +72,8 @@ export const getSchedule = (name: string) => call<Schedule>("GET", scheduleUrl(n
 export const createSchedule = (projectId: string, body: ScheduleSettings) =>
   call<Schedule>("POST", collectionUrl(projectId), { body });
 
-/** Checks the settings and saves nothing. */
-export const previewSchedule = (projectId: string, body: ScheduleSettings, signal: AbortSignal) =>
+/** Checks the timing alone, and saves nothing. */
+export const previewSchedule = (projectId: string, body: object, signal: AbortSignal) =>
   call<{ nextRunTimes: string[] }>("POST", `${collectionUrl(projectId)}:preview`, { body, signal });
 
 /** Changes the members that `body` has. One that is undefined is cleared. */

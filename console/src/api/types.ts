@@ -28,6 +28,7 @@ export interface TableRef extends DatasetRef {
 export interface JobRef {
   projectId: string;
   jobId: string;
+  location?: string;
 }
 
 interface Resource {
@@ -94,6 +95,9 @@ export interface LoadConfig extends SourceOptions, CsvOptions, Arrangement {
   writeDisposition?: string;
   useAvroLogicalTypes?: boolean;
   sourceColumnMatch?: string;
+  dateFormat?: string;
+  timestampFormat?: string;
+  timeZone?: string;
   preserveAsciiControlCharacters?: boolean;
   loadbay?: {
     detect?: boolean;
@@ -127,7 +131,7 @@ export interface JobError {
 }
 
 export interface Job {
-  jobReference: JobRef & { location?: string };
+  jobReference: JobRef;
   configuration: {
     jobType: string;
     load?: LoadConfig;

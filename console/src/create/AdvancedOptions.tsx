@@ -1,5 +1,5 @@
-import { Checkbox, Select } from "../ui/controls";
-import { CsvControls, ToleranceControls } from "./CsvControls";
+import { Checkbox, Select, TextInput, TimeZoneInput } from "../ui/controls";
+import { CsvControls, RepairControl, ToleranceControls } from "./CsvControls";
 import { draft, draftBindings } from "./draft";
 import { isText } from "./formats";
 import { isExternal } from "./request";
@@ -53,11 +53,27 @@ export function AdvancedOptions() {
                 {...bind.dateOrder}
               />
             </div>
-            <Checkbox
-              label="Repair broken rows"
-              hint="Mends a row only if it can be read in one way, and reports each repair."
-              {...bind.repair}
-            />
+            <div class="columns">
+              <TextInput label="Date format" placeholder="DD.MM.YYYY" {...bind.dateFormat} />
+              <TextInput
+                label="Timestamp format"
+                placeholder="DD.MM.YYYY HH24:MI"
+                {...bind.timestampFormat}
+              />
+            </div>
+            <div class="columns">
+              <TimeZoneInput {...bind.timeZone} />
+              <Select
+                label="Source column match"
+                choices={[
+                  ["", "Detect"],
+                  ["NAME", "Name"],
+                  ["POSITION", "Position"],
+                ]}
+                {...bind.columnMatch}
+              />
+            </div>
+            <RepairControl {...bind.repair} />
           </>
         )}
       </div>

@@ -1,4 +1,4 @@
-import type { Bindings } from "../lib/form";
+import type { Bindings, Bound } from "../lib/form";
 import { Checkbox, Select, TextInput } from "../ui/controls";
 import type { CsvChoices } from "./draft";
 
@@ -59,6 +59,14 @@ export function CsvControls({ bind, unset }: Props & { unset: string }) {
     </>
   );
 }
+
+export const RepairControl = (props: Bound<boolean>) => (
+  <Checkbox
+    label="Repair broken rows"
+    hint="Mends a row only if it can be read in one way, and reports each repair."
+    {...props}
+  />
+);
 
 /** The options that CSV shares with JSON. */
 export function ToleranceControls({ bind }: Props) {

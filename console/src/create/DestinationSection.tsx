@@ -1,13 +1,20 @@
 import { findDataset, outline } from "../explorer/outline";
 import { Select, TextInput } from "../ui/controls";
-import { defaultLocation } from "../ui/LocationInput";
-import { draft, draftBindings } from "./draft";
-import { destination } from "./request";
+import { LocationInput } from "../ui/LocationInput";
+import { type Draft, draft, draftBindings } from "./draft";
+import { destination, isExternal } from "./request";
 
 const TABLE_TYPES = [
   ["native", "Native table"],
   ["external", "External table"],
 ] as const;
+
+function outcome(form: Draft): string {
+  if (form.source === "empty" || isExternal(form)) return "Choose another name.";
+  if (form.writeDisposition === "WRITE_APPEND") return "The rows will be added to it.";
+  if (form.writeDisposition === "WRITE_TRUNCATE") return "It will be overwritten.";
+  return "Unless it is empty, change Write preference, under Advanced options.";
+}
 
 export function DestinationSection() {
   const bind = draftBindings();
@@ -24,18 +31,20 @@ export function DestinationSection() {
         <TextInput
           label="Dataset"
           placeholder="New or existing"
-          hint={isNewDataset && `It will be created in ${defaultLocation()}.`}
+          hint={isNewDataset && "It will be created."}
           suggestions={known?.map(({ datasetId }) => datasetId) ?? []}
           required
           {...bind.datasetId}
         />
       </div>
       <div class="columns">
-        <TextInput label="Table" hint={exists && "This table exists."} required {...bind.tableId} />
+        <TextInput label="Table" required {...bind.tableId} />
         {draft.value.source === "storage" && (
           <Select label="Table type" choices={TABLE_TYPES} {...bind.tableType} />
         )}
       </div>
+      {exists && <small class="tone-warning">This table exists. {outcome(draft.value)}</small>}
+      {isNewDataset && <LocationInput label="Data location" isOptional {...bind.location} />}
     </section>
   );
 }

@@ -1,15 +1,13 @@
 import type { Job } from "../api/types";
-import { describeRowError } from "../jobs/faults";
+import { failureOf } from "../jobs/faults";
 import { jobLink } from "../lib/router";
 import { Button } from "../ui/Button";
 import { Notice } from "../ui/states";
 import { draft, edit } from "./draft";
 import { fixesForJob } from "./fixes";
-import { inFormWords } from "./notices";
 
 /** Why the form's load failed. Each fix changes the form and loads again. */
 export function FailedLoad({ job, retry }: { job: Job; retry: () => void }) {
-  const first = job.statistics.loadbay?.rowErrors?.[0];
   const buttons = fixesForJob(job, draft.value).map(({ label, patch }, index) => (
     <Button
       key={label}
@@ -33,9 +31,7 @@ export function FailedLoad({ job, retry }: { job: Job; retry: () => void }) {
   return (
     <div class="banner">
       <Notice tone="error" title="The load failed, and nothing was changed" actions={actions}>
-        {first
-          ? `Line ${first.line}: ${describeRowError(first)}`
-          : inFormWords(job.status.errorResult?.message ?? "")}
+        {failureOf(job)}
       </Notice>
     </div>
   );

@@ -1,7 +1,6 @@
 import type { Preview } from "../api/loadbay";
 import { Grid } from "../grid/Grid";
-import { describeRowError } from "../jobs/faults";
-
+import { describeLine } from "../jobs/faults";
 import { Empty } from "../ui/states";
 import { noticesText } from "./notices";
 
@@ -17,7 +16,7 @@ export function PreviewGrid({ preview: { schema, rows, notices } }: { preview: P
     const isToBlame = (name: string, at: number) =>
       error.cause.kind === "shortRow" ? rows[row]?.cells[at] === null : name === error.column?.name;
     const columns = schema.fields.flatMap(({ name }, at) => (isToBlame(name, at) ? [at] : []));
-    return { message: `Line ${error.line}: ${describeRowError(error)}`, columns };
+    return { message: describeLine(error), columns };
   }
 
   return (

@@ -1,17 +1,35 @@
 import type { Preview } from "../api/loadbay";
-import { describeRowError } from "../jobs/faults";
-import { counted, messageOf } from "../lib/format";
+import { describeLine } from "../jobs/faults";
+import { messageOf } from "../lib/format";
 import type { Resource } from "../lib/hooks";
 import { Button } from "../ui/Button";
 import { Empty, Loading, Notice } from "../ui/states";
 import { chosenFile, draft, edit, failedLoad } from "./draft";
-import { fixesForRow } from "./fixes";
+import { type Fix, fixesForMessage, fixesForRow } from "./fixes";
 import { inFormWords } from "./notices";
 import { PreviewGrid } from "./PreviewGrid";
 
+const UNREADABLE = /\.(xlsx?|xlsm|ods|numbers|zip|7z|rar)$/i;
+
+const fixButton = ({ label, patch }: Fix) => (
+  <Button key={label} onClick={() => edit(patch)}>
+    {patch.repair ? "Repair" : label}
+  </Button>
+);
+
 export function PreviewPane({ preview }: { preview: Resource<Preview | null> }) {
   const { data, error, isLoading } = preview;
-  const { source } = draft.value;
+  const { source, uri } = draft.value;
+  if (
+    source !== "empty" &&
+    UNREADABLE.test(source === "upload" ? (chosenFile.value?.name ?? "") : uri)
+  ) {
+    return (
+      <Empty icon="warning" title="Spreadsheets and archives cannot be loaded">
+        Save the sheet as CSV, or unpack the archive, and choose that file.
+      </Empty>
+    );
+  }
   if (data) {
     return (
       <>
@@ -21,8 +39,13 @@ export function PreviewPane({ preview }: { preview: Resource<Preview | null> }) 
     );
   }
   if (error) {
+    const fixes = failedLoad.value ? [] : fixesForMessage(messageOf(error), draft.value);
     return (
-      <Empty icon="warning" title="No preview with these settings">
+      <Empty
+        icon="warning"
+        title="No preview with these settings"
+        action={<div class="row">{fixes.map(fixButton)}</div>}
+      >
         {inFormWords(messageOf(error))}
       </Empty>
     );
@@ -48,19 +71,14 @@ function BadRows({ preview }: { preview: Preview }) {
   const errors = preview.rows.flatMap(({ error }) => error ?? []);
   const [first] = errors;
   if (!first) return null;
-  const buttons = fixesForRow(first, draft.value).map(({ label, patch }) => (
-    <Button key={label} onClick={() => edit(patch)}>
-      {patch.repair ? "Repair" : label}
-    </Button>
-  ));
   return (
     <div class="banner">
       <Notice
         tone="warning"
-        title={`${counted(errors.length, "row")} of these would be refused`}
-        actions={buttons}
+        title={`${errors.length} of these rows would be refused`}
+        actions={fixesForRow(first, draft.value).map(fixButton)}
       >
-        Line {first.line}: {describeRowError(first)}
+        {describeLine(first)}
       </Notice>
     </div>
   );

@@ -24,6 +24,9 @@ function readingOptions(load: LoadConfig): Option[] {
     ["encoding", unless("UTF-8", load.encoding)],
     ["max_bad_records", load.maxBadRecords],
     ["source_column_match", load.sourceColumnMatch],
+    ["date_format", load.dateFormat],
+    ["timestamp_format", load.timestampFormat],
+    ["time_zone", load.timeZone],
     ["preserve_ascii_control_characters", load.preserveAsciiControlCharacters],
   ];
 }

@@ -15,7 +15,8 @@ import { type Format, formatOf } from "./formats";
 export const NO_CSV_OPTIONS = {
   skipLeadingRows: "",
   fieldDelimiter: "",
-  quote: "" as "" | '"' | "'" | "none",
+  /** A character, or "none". */
+  quote: "",
   quotedNewlines: "" as "" | "yes" | "no",
   allowJaggedRows: false,
   ignoreUnknownValues: false,
@@ -32,6 +33,8 @@ export const BLANK = {
   format: "CSV" as Format,
   projectId: "",
   datasetId: "",
+  /** Of a dataset that has to be created. Empty is the server's default. */
+  location: "",
   tableId: "",
   tableType: "native" as "native" | "external",
   autodetect: true,
@@ -50,6 +53,10 @@ export const BLANK = {
   ...NO_CSV_OPTIONS,
   decimalSeparator: "",
   dateOrder: "",
+  dateFormat: "",
+  timestampFormat: "",
+  timeZone: "",
+  columnMatch: "",
   repair: false,
   listInference: true,
 };
@@ -62,7 +69,7 @@ export const draft = persisted(sessionStorage, "draft", { ...BLANK, projectId: p
 /** A browser does not let a page keep a file across a reload. */
 export const chosenFile = signal<File | undefined>(undefined);
 /** The form's last load, if it failed. */
-export const failedLoad = signal<Job | undefined>(undefined);
+export const failedLoad = persisted<Job | null>(sessionStorage, "failedLoad", null);
 
 export function edit(patch: Partial<Draft>) {
   draft.value = { ...draft.value, ...patch };
@@ -80,15 +87,17 @@ const tableIdFor = (name: string) =>
     .replace(/[^\p{L}\p{N}]+/gu, "_")
     .replace(/^_|_$/g, "");
 
-/** The format follows the extension, and the table's name the file's until the user gives one. */
+/** The format follows a new extension, and the table's name the file's until the user gives one. */
 export function chooseSource(chosen: File | string) {
-  const { source, uri, tableId } = draft.value;
+  const { source, uri, format, tableId } = draft.value;
   const oldName = source === "upload" ? (chosenFile.value?.name ?? "") : uri;
   const name = typeof chosen === "string" ? chosen : chosen.name;
+  const suggested = formatOf(name);
   if (typeof chosen !== "string") chosenFile.value = chosen;
+  failedLoad.value = null;
   edit({
     ...(typeof chosen === "string" ? { source: "storage", uri: chosen } : { source: "upload" }),
-    format: formatOf(name),
+    format: suggested && suggested !== formatOf(oldName) ? suggested : format,
     tableId: !tableId || tableId === tableIdFor(oldName) ? tableIdFor(name) : tableId,
   });
 }
@@ -98,7 +107,7 @@ export function resetDraft(dataset?: DatasetRef) {
   const { projectId = project.value, datasetId = "" } = dataset ?? first ?? {};
   draft.value = { ...BLANK, projectId, datasetId };
   chosenFile.value = undefined;
-  failedLoad.value = undefined;
+  failedLoad.value = null;
 }
 
 /** Opens a fresh form. */

@@ -10,6 +10,18 @@ export interface Fix {
   patch: Partial<Draft>;
 }
 
+const IGNORE = { label: "Ignore unknown values", patch: { ignoreUnknownValues: true } };
+const DECODE = { label: "Read as Windows-1252", patch: { encoding: "windows-1252" } };
+const FIXES_BY_WORDS: [string, Fix][] = [
+  [
+    "--source_column_match=NAME",
+    { label: "Match columns by name", patch: { columnMatch: "NAME" } },
+  ],
+  ["POSITION to", { label: "Match columns by position", patch: { columnMatch: "POSITION" } }],
+  ["--ignore_unknown_values", IGNORE],
+  ["with --encoding", DECODE],
+];
+
 const NULL_WORDS = /^(NA|N\/A|#N\/A|NULL|\\N|None|nil|-)$/i;
 
 export function fixesForRow(error: RowError, draft: Draft): Fix[] {
@@ -17,15 +29,25 @@ export function fixesForRow(error: RowError, draft: Draft): Fix[] {
   if (draft.format === "CSV" && !isExternal(draft) && isRepairable(error, draft)) {
     offered.push({ label: "Repair and load", patch: { repair: true } });
   }
-  const changes = ({ patch }: Fix) =>
-    Object.entries(patch).some(([key, value]) => draft[key as keyof Draft] !== value);
-  return offered.filter(changes);
+  return offered.filter(changes(draft));
 }
+
+/** For a fault of the whole file, whose message names the flags that help. */
+export const fixesForMessage = (message: string, draft: Draft): Fix[] =>
+  FIXES_BY_WORDS.flatMap(([words, fix]) => (message.includes(words) ? fix : [])).filter(
+    changes(draft),
+  );
+
+const changes =
+  (draft: Draft) =>
+  ({ patch }: Fix) =>
+    Object.entries(patch).some(([key, value]) => draft[key as keyof Draft] !== value);
 
 export function fixesForJob(job: Job, draft: Draft): Fix[] {
   const first = job.statistics.loadbay?.rowErrors?.[0];
   if (first) return fixesForRow(first, draft);
-  if (job.status.errorResult?.reason !== "duplicate") return [];
+  const { reason, message = "" } = job.status.errorResult ?? {};
+  if (reason !== "duplicate") return fixesForMessage(message, draft);
   return [{ label: "Append to table", patch: { writeDisposition: "WRITE_APPEND" } }];
 }
 
@@ -41,19 +63,18 @@ function isRepairable(error: RowError, draft: Draft): boolean {
 }
 
 function fixesForCause(error: RowError, draft: Draft): Fix[] {
-  const ignore = { label: "Ignore unknown values", patch: { ignoreUnknownValues: true } };
   switch (error.cause.kind) {
     case "shortRow":
       return [{ label: "Allow jagged rows", patch: { allowJaggedRows: true } }];
     case "longRow":
-      return [ignore];
+      return [IGNORE];
     case "badJson":
-      return error.cause.detail?.startsWith("No such field") ? [ignore] : [];
+      return error.cause.detail?.startsWith("No such field") ? [IGNORE] : [];
     case "unclosedQuote":
       if (draft.quotedNewlines !== "no") return [];
       return [{ label: "Allow quoted newlines", patch: { quotedNewlines: "yes" } }];
     case "undecodable":
-      return [{ label: "Read as Windows-1252", patch: { encoding: "windows-1252" } }];
+      return [DECODE];
     case "badValue":
       return fixesForValue(error, draft);
     default:

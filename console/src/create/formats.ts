@@ -8,12 +8,13 @@ export const FORMATS = [
 
 export type Format = (typeof FORMATS)[number][0];
 
-/** What a file's extension suggests. */
-export function formatOf(name: string): Format {
+/** What a file's extension suggests, if anything. */
+export function formatOf(name: string): Format | undefined {
   const extension = name.match(/\.(\w+)$|$/)?.[1]?.toUpperCase() ?? "";
   if (extension === "GZ") return formatOf(name.slice(0, -3));
   if (["JSON", "JSONL", "NDJSON"].includes(extension)) return "NEWLINE_DELIMITED_JSON";
-  return FORMATS.find(([format]) => format === extension)?.[0] ?? "CSV";
+  if (extension === "TSV") return "CSV";
+  return FORMATS.find(([format]) => format === extension)?.[0];
 }
 
 /** Files of the other formats state their own columns. */

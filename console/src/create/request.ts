@@ -44,6 +44,22 @@ export function csvOptions(choices: CsvChoices): CsvOptions {
   };
 }
 
+/** The reverse of `csvOptions` and `tolerance`. */
+export function csvChoices(load: LoadConfig): CsvChoices {
+  const { quote, allowQuotedNewlines: newlines } = load;
+  return {
+    skipLeadingRows: `${load.skipLeadingRows ?? ""}`,
+    fieldDelimiter: load.fieldDelimiter?.replace("\t", "tab") ?? "",
+    quote: quote === "" ? "none" : (quote ?? ""),
+    quotedNewlines: newlines === undefined ? "" : newlines ? "yes" : "no",
+    allowJaggedRows: load.allowJaggedRows ?? false,
+    ignoreUnknownValues: load.ignoreUnknownValues ?? false,
+    nullMarker: load.nullMarker ?? "",
+    encoding: load.encoding ?? "",
+    maxBadRecords: `${load.maxBadRecords ?? ""}`,
+  };
+}
+
 export const tolerance = (choices: CsvChoices) => ({
   ignoreUnknownValues: choices.ignoreUnknownValues || undefined,
   maxBadRecords: count(choices.maxBadRecords, "Number of errors allowed"),
@@ -82,6 +98,12 @@ export function readingConfig(draft: Draft): LoadConfig {
     decimalSeparator: decimalSeparator || undefined,
     dateOrder: dateOrder || undefined,
   };
+  const matching = {
+    sourceColumnMatch: draft.columnMatch || undefined,
+    dateFormat: draft.dateFormat || undefined,
+    timestampFormat: draft.timestampFormat || undefined,
+    timeZone: draft.timeZone.trim() || undefined,
+  };
   const table = destination(draft);
   const isLoad = !isExternal(draft);
   return {
@@ -95,6 +117,7 @@ export function readingConfig(draft: Draft): LoadConfig {
     parquetOptions: format === "PARQUET" ? { enableListInference: draft.listInference } : undefined,
     ...(isText(format) && tolerance(draft)),
     ...(isCsv && csvOptions(draft)),
+    ...(isCsv && isLoad && matching),
     loadbay: { detect: true, ...(isCsv && isLoad && mending) },
   };
 }

@@ -9,7 +9,7 @@ import {
   insertJob,
   newJobRef,
 } from "../api/bigquery";
-import type { Field, Job, LoadConfig } from "../api/types";
+import type { Field, Job, JobRef, LoadConfig } from "../api/types";
 import { findDataset, refreshOutline } from "../explorer/outline";
 import { go, route, tableLink } from "../lib/router";
 import { justLoaded } from "../table/LoadedNotice";
@@ -36,11 +36,16 @@ export async function submit(columns: Field[]) {
   const table = destination(form);
   const file = form.source === "upload" ? chosenFile.value : undefined;
   if (form.source === "upload" && !file) throw new Error("Choose a file to upload.");
-  failedLoad.value = undefined;
+  failedLoad.value = null;
 
+  const location = findDataset(table) ? undefined : form.location.trim() || undefined;
   const isLoad = form.source !== "empty" && !isExternal(form);
   if (isLoad) {
-    const job = await runLoad(table.projectId, loadConfig(form, columns), file).finally(() => {
+    const job = await runLoad(
+      { ...newJobRef(table.projectId), location },
+      loadConfig(form, columns),
+      file,
+    ).finally(() => {
       progress.value = undefined;
     });
     if (job.status.errorResult) {
@@ -55,7 +60,7 @@ export async function submit(columns: Field[]) {
     if (!findDataset(table)) {
       await createDataset({
         datasetReference: { projectId, datasetId },
-        location: defaultLocation(),
+        location: location ?? defaultLocation(),
       });
       await refreshOutline();
     }
@@ -70,8 +75,7 @@ export async function submit(columns: Field[]) {
 
 const isShown = () => route.value[0] === "create-table";
 
-async function runLoad(projectId: string, load: LoadConfig, file?: File): Promise<Job> {
-  const reference = newJobRef(projectId);
+async function runLoad(reference: JobRef, load: LoadConfig, file?: File): Promise<Job> {
   if (file) uploadsOfJobs.set(reference.jobId, file);
   const upload = new AbortController();
   const showUpload = (ratio: number) => {

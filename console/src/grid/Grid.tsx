@@ -6,6 +6,7 @@ import { number } from "../lib/format";
 import { copy } from "../ui/Code";
 import { toastFailure } from "../ui/Toasts";
 import type { Cell } from "./cells";
+import { Resizer } from "./Resizer";
 import { ROW_HEIGHT, useViewport } from "./useViewport";
 import { Value } from "./Value";
 
@@ -23,16 +24,18 @@ export interface GridProps {
 
 const CHARACTER_WIDTH = 7.6;
 
-function columnEdges({ fields, rowCount, rowAt, headerExtra }: GridProps): number[] {
-  const sample = Array.from({ length: Math.min(rowCount, 50) }, (_, row) => rowAt(row));
-  let edge = Math.ceil(Math.max(3, number(rowCount).length) * CHARACTER_WIDTH) + 20;
-  const edges = [edge];
-  for (const [at, field] of fields.entries()) {
+function fittingWidths({ fields, rowCount, rowAt, headerExtra }: GridProps): number[] {
+  const sample = Array.from({ length: Math.min(rowCount, 100) }, (_, row) => rowAt(row));
+  return fields.map((field, at) => {
     const lengths = sample.map((cells) => cells?.[at]?.length ?? 0);
     const characters = Math.min(48, Math.max(field.name.length, ...lengths) + 1);
-    edge += Math.max(headerExtra ? 176 : 96, Math.ceil(characters * CHARACTER_WIDTH) + 22);
-    edges.push(edge);
-  }
+    return Math.max(headerExtra ? 176 : 96, Math.ceil(characters * CHARACTER_WIDTH) + 22);
+  });
+}
+
+function columnEdges(rowCount: number, widths: number[]): number[] {
+  const edges = [Math.ceil(Math.max(3, number(rowCount).length) * CHARACTER_WIDTH) + 20];
+  for (const width of widths) edges.push((edges.at(-1) ?? 0) + width);
   return edges;
 }
 
@@ -40,7 +43,10 @@ function columnEdges({ fields, rowCount, rowAt, headerExtra }: GridProps): numbe
 export function Grid(props: GridProps) {
   const { fields, rowCount, rowAt, headerExtra, faultAt } = props;
   const id = useId();
-  const edges = useMemo(() => columnEdges(props), [fields]);
+  const fitting = useMemo(() => fittingWidths(props), [fields]);
+  const [dragged, setDragged] = useState<Record<number, number>>({});
+  const widths = fitting.map((width, column) => dragged[column] ?? width);
+  const edges = columnEdges(rowCount, widths);
   const headerHeight = headerExtra ? 122 : 46;
   const view = useViewport(rowCount, edges, headerHeight);
   const [active, setActive] = useState<{ row: number; column: number }>();
@@ -73,7 +79,6 @@ export function Grid(props: GridProps) {
     setActive({ row: clamp(row + rows, rowCount), column: clamp(column + columns, fields.length) });
   }
 
-  const widthOf = (column: number) => `${(edges[column + 1] ?? 0) - (edges[column] ?? 0)}px`;
   const [gutter = 0] = edges;
   const gutterStyle = {
     width: `${gutter}px`,
@@ -81,7 +86,7 @@ export function Grid(props: GridProps) {
   };
   const shown = view.columns.flatMap((column) => {
     const field = fields[column];
-    return field ? [{ column, field, style: { width: widthOf(column) } }] : [];
+    return field ? [{ column, field, style: { width: `${widths[column]}px` } }] : [];
   });
 
   function renderRow(row: number) {
@@ -145,6 +150,7 @@ export function Grid(props: GridProps) {
                   <b title={field.name}>{field.name}</b>
                   <small>{field.mode === "REPEATED" ? `${field.type}[]` : typeText(field)}</small>
                   {headerExtra?.(column)}
+                  <Resizer onResize={(width) => setDragged({ ...dragged, [column]: width })} />
                 </div>
               ))}
             </div>

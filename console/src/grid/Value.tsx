@@ -9,5 +9,6 @@ const MAX_SHOWN = 200;
 export function Value({ cell, isRaw }: { cell: Cell | undefined; isRaw?: boolean }) {
   if (cell === "") return <span class="blank empty-text">empty</span>;
   if (typeof cell !== "string") return <span class="blank">{isRaw ? "missing" : "NULL"}</span>;
-  return <>{cell.slice(0, MAX_SHOWN).replace(/\r\n?|\n/g, "↵")}</>;
+  const shown = cell.length > MAX_SHOWN ? `${cell.slice(0, MAX_SHOWN)}…` : cell;
+  return <>{shown.replace(/\r\n?|\n/g, "↵")}</>;
 }

@@ -8,6 +8,7 @@ import { Badge } from "../ui/Badge";
 import { List } from "../ui/List";
 import { Progress } from "../ui/states";
 import { amountOf, elapsed, isRunning, outcomeOf, subjectOf, typeOf } from "./describe";
+import { failureOf } from "./faults";
 
 /** The project's newest jobs, kept current. */
 export function useJobs(maxResults: number) {
@@ -27,6 +28,16 @@ export function JobProgress({ job }: { job: Job }) {
   );
 }
 
+function result(job: Job) {
+  if (isRunning(job)) return <JobProgress job={job} />;
+  if (outcomeOf(job) !== "Failed") return amountOf(job);
+  return (
+    <span class="cause clipped" title={failureOf(job)}>
+      {failureOf(job)}
+    </span>
+  );
+}
+
 export function JobList({ jobs }: { jobs: Job[] }) {
   return (
     <List
@@ -38,7 +49,7 @@ export function JobList({ jobs }: { jobs: Job[] }) {
         <a class="subject" href={jobLink(job.jobReference)}>
           {subjectOf(job) || job.jobReference.jobId}
         </a>,
-        isRunning(job) ? <JobProgress job={job} /> : amountOf(job),
+        result(job),
         elapsed(job),
         time(job.statistics.creationTime),
       ]}

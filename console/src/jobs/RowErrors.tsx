@@ -15,13 +15,14 @@ export function RowErrors({ job }: { job: Job }) {
   const hasSeveralFiles = rowErrors.some(({ file }) => file !== rowErrors[0]?.file);
   // A job keeps this many, and a failing one reads no further.
   const isCut = badRecords >= 100;
+  const total = counted(badRecords, "bad row");
   return (
     <section>
       <div class="row between">
         <h2>
           {isCut
-            ? `The first ${counted(rowErrors.length, "bad row")}`
-            : counted(badRecords, "bad row")}
+            ? `The first ${rowErrors.length} ${job.status.errorResult ? "bad rows" : `of ${total}`}`
+            : total}
         </h2>
         <RejectsButton job={job} />
       </div>

@@ -34,6 +34,7 @@ export const rowsOf = ({ statistics: { load, query } }: Job) =>
   query?.exportDataStatistics?.rowCount;
 
 export function amountOf(job: Job): string | undefined {
+  if (job.status.errorResult) return undefined;
   const [rows, processed] = [rowsOf(job), job.statistics.query?.totalBytesProcessed];
   return rows ? counted(rows, "row") : processed && `${bytes(processed)} processed`;
 }

@@ -1,4 +1,5 @@
-import type { RowError } from "../api/types";
+import type { Job, RowError } from "../api/types";
+import { inFormWords } from "../create/notices";
 import { counted, sentence } from "../lib/format";
 
 function cause({ cause, value, column }: RowError): string {
@@ -14,6 +15,9 @@ function cause({ cause, value, column }: RowError): string {
     requiredMissing: "a required value is missing",
     emptyWithNullMarker: "the field is empty, but the null marker is something else",
   };
+  if (detail?.includes("without start of object")) {
+    return "each line must hold one JSON object, with no array around them";
+  }
   const isStock = column && /^(Unable to parse|Could not |Invalid )/.test(detail ?? "");
   return texts[kind] ?? (isStock ? `"${value}" is not of that type` : (detail ?? kind));
 }
@@ -25,6 +29,17 @@ export function describeRowError(error: RowError): string {
   if (!column) return sentence(text);
   const lead = error.cause.kind === "shortRow" ? "No value for" : "In";
   return `${lead} ${column.name} (${column.type}): ${text}`;
+}
+
+export const describeLine = (error: RowError) => `Line ${error.line}: ${describeRowError(error)}`;
+
+/** Why a job failed: its first bad row, if it had too many. */
+export function failureOf({ status, statistics }: Job): string {
+  const [first] = statistics.loadbay?.rowErrors ?? [];
+  const message = status.errorResult?.message ?? "";
+  return first && message.startsWith("Error while reading data")
+    ? describeLine(first)
+    : inFormWords(message);
 }
 
 /** The excerpt's text before the fault, of the fault, and after it. */

@@ -14,15 +14,18 @@ export function bytes(size: Count): string {
   return `${Number((rounded / 1000 ** power).toPrecision(3))} ${units[power]}`;
 }
 
-export function duration(ms: Count): string {
-  const steps = [
-    ["day", 86_400_000],
-    ["hour", 3_600_000],
-    ["minute", 60_000],
-  ] as const;
-  const [unit, size] = steps.find(([, size]) => Number(ms) >= size) ?? [];
-  if (unit) return counted((Number(ms) / size).toFixed(1), unit);
-  return Number(ms) < 1000 ? `${ms} ms` : `${(Number(ms) / 1000).toFixed(1)} s`;
+export function duration(length: Count): string {
+  const ms = Number(length);
+  if (ms < 60_000) return ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
+  const parts = {
+    day: ms / 86_400_000,
+    hour: (ms / 3_600_000) % 24,
+    minute: (ms / 60_000) % 60,
+    second: (ms / 1000) % 60,
+  };
+  return Object.entries(parts)
+    .flatMap(([unit, count]) => (count >= 1 ? counted(Math.floor(count), unit) : []))
+    .join(" ");
 }
 
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
@@ -30,6 +33,19 @@ const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle
 /** Takes milliseconds since 1970, as BigQuery gives them, or RFC 3339, as Google's other APIs do. */
 export const time = (moment: string) =>
   TIME.format(new Date(/^\d+$/.test(moment) ? Number(moment) : moment));
+
+/** With its weekday and its zone's name, which is UTC if the browser does not know the zone. */
+export function zonedTime(moment: string, timeZone = "UTC"): string {
+  const when = new Date(moment);
+  const second = when.getUTCSeconds() ? "2-digit" : undefined;
+  const date = { weekday: "short", day: "numeric", month: "short", year: "numeric" } as const;
+  const clock = { hour: "2-digit", minute: "2-digit", second, hourCycle: "h23" } as const;
+  try {
+    return when.toLocaleString(undefined, { ...date, ...clock, timeZone, timeZoneName: "short" });
+  } catch {
+    return zonedTime(moment);
+  }
+}
 
 export const percent = (ratio: number) =>
   `${ratio > 0 && ratio < 0.01 ? "<1" : Math.floor(ratio * 100)}%`;

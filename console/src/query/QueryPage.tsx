@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { cancelJob, dryRun, insertJob, newJobRef } from "../api/bigquery";
+import { cancelJob, insertJob, newJobRef } from "../api/bigquery";
 import type { JobRef } from "../api/types";
 import { outlineVersion } from "../explorer/outline";
 import { isRunning } from "../jobs/describe";
@@ -15,6 +15,7 @@ import { Empty } from "../ui/states";
 import { Editor, type Span } from "./Editor";
 import { locate } from "./locate";
 import { ResultsPane } from "./ResultsPane";
+import { withRunTime } from "./runTime";
 import { openQuery, type QueryTab, tabs, updateTab } from "./tabs";
 
 export function QueryPage({ id }: { id: string }) {
@@ -32,7 +33,8 @@ export function QueryPage({ id }: { id: string }) {
 function useValidation(text: string) {
   const validate = async (signal: AbortSignal) => {
     if (!text.trim()) return undefined;
-    const job = await dryRun(project.value, text, signal);
+    const dryRun = { dryRun: true, query: withRunTime(text) };
+    const job = await insertJob(newJobRef(project.value), dryRun, { signal });
     if (job.status.errorResult) throw new Error(job.status.errorResult.message);
     return job.statistics.query?.totalBytesProcessed ?? "0";
   };
@@ -57,7 +59,7 @@ function OpenTab({ tab }: { tab: QueryTab }) {
     start.run(async () => {
       const job = newJobRef(project.value);
       setStarting(job);
-      await insertJob(job, { query: { query: selected || tab.text } }).finally(() =>
+      await insertJob(job, { query: withRunTime(selected || tab.text) }).finally(() =>
         setStarting(undefined),
       );
       updateTab(tab.id, {

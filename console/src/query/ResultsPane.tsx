@@ -53,7 +53,6 @@ export function ResultsPane({ job, isStarting, error }: Props) {
 
 const Failed = ({ message, children }: { message: string; children?: ComponentChildren }) => (
   <div class="scroll stack">
-    {" "}
     <Notice tone="error">{message}</Notice>
     {children}
   </div>
@@ -96,7 +95,6 @@ function StatementResult({ job, view }: { job: Job; view: View }) {
     );
   const {
     statementType = "",
-
     ddlOperationPerformed,
     ddlTargetTable: table,
   } = job.statistics.query ?? {};

@@ -101,7 +101,8 @@ export async function complete(context: CompletionContext): Promise<CompletionRe
   if (qualifier.length === 0 && !isQuoted) {
     const wantsTable = /\b(FROM|JOIN|INTO|UPDATE|TABLE)\s+\w*$/i.test(line);
     const others = wantsTable ? qualifiedTables() : await functionOptions().catch(() => []);
-    options = [...options, ...others, ...keywords];
+    const isFunction = (word: Completion) => others.some(({ label }) => label === word.label);
+    options = [...options, ...others, ...keywords.filter((it) => wantsTable || !isFunction(it))];
   }
   // Once a word is whole the list closes, so that Enter starts a new line.
   const labels = new Set(options.map(({ label }) => label.toUpperCase()));

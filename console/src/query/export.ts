@@ -6,14 +6,17 @@ import { isNumber } from "../lib/fields";
 
 /** A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first. */
 const FORMULA = /^[\s\p{Cc}]*[=+\-@＝＋－＠]/u;
-
 /**
- * NULL is an empty field and the empty text is `""`. Text is always quoted, so that a spreadsheet
- * that splits at semicolons or tabs finds no further cell in it.
+ * One that expects semicolons or tabs overlooks the quotes, and starts a cell after each of them
+ * and on each line. There a sign is left alone unless a call or a link follows, for lists' sake.
  */
+const INNER_FORMULA = /(?<=[;\t\r\n])(?=[ "]*(?:[=＝]|[+\-@＋－＠][^;\t\r\n]*[(!]))/gu;
+
+/** NULL is an empty field and the empty text is `""`. */
 function csvText(cell: Cell): string {
   if (cell === null) return "";
-  return `"${FORMULA.test(cell) ? "'" : ""}${cell.replaceAll('"', '""')}"`;
+  const defused = (FORMULA.test(cell) ? "'" : "") + cell.replace(INNER_FORMULA, "'");
+  return `"${defused.replaceAll('"', '""')}"`;
 }
 
 export const EXPORT_FORMATS = {

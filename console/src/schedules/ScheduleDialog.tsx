@@ -1,38 +1,19 @@
 import {
   createSchedule,
-  previewSchedule,
   type Schedule,
   type ScheduleSettings,
   updateSchedule,
 } from "../api/transfers";
-import { FORMATS } from "../create/formats";
+import { CsvControls, RepairControl, ToleranceControls } from "../create/CsvControls";
+import { FORMATS, isText } from "../create/formats";
+import { outline, useOutline } from "../explorer/outline";
 import { type Bindings, useForm } from "../lib/form";
-import { time } from "../lib/format";
-import { useResource } from "../lib/hooks";
 import { go, scheduleLink } from "../lib/router";
 import { project } from "../shell/session";
 import { Checkbox, Select, TextInput } from "../ui/controls";
 import { Dialog, openDialog } from "../ui/Dialog";
-import { fromValues, isQuery, ON_DEMAND, toValues, type Values } from "./settings";
-
-const FREQUENCIES = [
-  "every 15 minutes",
-  "every 24 hours",
-  "every day 03:00",
-  "every monday 09:00",
-  "1st,3rd monday of month 15:30",
-  ON_DEMAND,
-];
-
-const QUERY_WRITES = [
-  ["WRITE_APPEND", "Append to table"],
-  ["WRITE_TRUNCATE", "Overwrite table"],
-] as const;
-
-const TRANSFER_WRITES = [
-  ["APPEND", "Append each new file once"],
-  ["MIRROR", "Mirror all the files"],
-] as const;
+import { fromValues, isQuery, toValues, type Values, writeChoices } from "./settings";
+import { TimingControls } from "./TimingControls";
 
 export function scheduleQuery(query = "") {
   const settings = { displayName: "", dataSourceId: "scheduled_query", params: { query } } as const;
@@ -51,12 +32,11 @@ export function ScheduleDialog(props: {
   schedule: ScheduleSettings | Schedule;
   onSaved?: () => void;
 }) {
+  useOutline();
   const { schedule } = props;
   const { values, bind } = useForm(toValues(schedule));
   const isSql = isQuery(schedule);
-  const look = async (signal: AbortSignal) =>
-    previewSchedule(project.value, { ...schedule, ...fromValues(values, schedule) }, signal);
-  const nextRuns = useResource(look, [values], { delay: 300 }).data?.nextRunTimes ?? [];
+  const datasets = outline.value?.filter(({ projectId }) => projectId === project.value) ?? [];
   async function run() {
     const settings = fromValues(values, schedule);
     const saved = await ("name" in schedule
@@ -83,62 +63,82 @@ export function ScheduleDialog(props: {
       <div class="columns">
         <TextInput
           label="Destination dataset"
-          placeholder={isSql ? "Optional" : ""}
-          required={!isSql}
+          placeholder={isSql ? "Optional" : "New or existing"}
+          suggestions={datasets.map(({ datasetId }) => datasetId)}
+          required={!isSql || !!values.table}
           {...bind.dataset}
         />
         <TextInput
           label="Destination table"
-          placeholder={isSql ? "Optional" : ""}
+          placeholder={isSql ? "Optional" : "New or existing"}
           required={!isSql}
           {...bind.table}
         />
         <Select
           label="Write preference"
-          choices={isSql ? QUERY_WRITES : TRANSFER_WRITES}
-          disabled={!values.table}
+          choices={writeChoices(schedule)}
+          disabled={isSql && !values.table}
           {...bind.write}
         />
       </div>
-      <div class="columns">
-        <TextInput
-          label="Repeat frequency"
-          hint={`Such as “every monday 09:00”, “${ON_DEMAND}”, or cron.`}
-          suggestions={FREQUENCIES}
-          {...bind.frequency}
-        />
-        <TextInput
-          label="Time zone"
-          placeholder="UTC"
-          suggestions={Intl.supportedValuesOf("timeZone")}
-          {...bind.timeZone}
-        />
-      </div>
-      <div class="columns">
-        <TextInput
-          label="Start"
-          type="datetime-local"
-          hint="Optional, in this computer's time."
-          {...bind.start}
-        />
-        <TextInput label="End" type="datetime-local" {...bind.end} />
-      </div>
-      {nextRuns.length > 0 && <small>Next runs: {nextRuns.map(time).join(" · ")}</small>}
+      <TimingControls schedule={schedule} values={values} bind={bind} />
+      <details>
+        <summary>Advanced options</summary>
+        <div class="stack">
+          <div class="columns">
+            <TextInput
+              label="Start"
+              type="datetime-local"
+              hint="Both are optional, and in this computer's time."
+              {...bind.start}
+            />
+            <TextInput label="End" type="datetime-local" {...bind.end} />
+          </div>
+          {isSql ? (
+            <TextInput
+              label="Destination table partitioning field"
+              hint="A new table is partitioned by its days."
+              disabled={!values.table}
+              {...bind.partitionBy}
+            />
+          ) : (
+            <TransferOptions bind={bind} detects={!!schedule.params.loadbay?.detect} />
+          )}
+        </div>
+      </details>
     </Dialog>
   );
 }
 
 function TransferSource({ bind }: { bind: Bindings<Values> }) {
-  const formats = FORMATS.map(
-    ([name, label]) => [name.replace("NEWLINE_DELIMITED_", ""), label] as const,
-  );
   return (
     <>
       <div class="columns">
         <TextInput label="Files" placeholder="gs://bucket/export-*.csv" required {...bind.uri} />
-        <Select label="File format" choices={formats} {...bind.format} />
+        <Select label="File format" choices={FORMATS} {...bind.format} />
       </div>
       <Checkbox label="Also load files as they arrive" {...bind.onArrival} />
+    </>
+  );
+}
+
+function TransferOptions({ bind, detects }: { bind: Bindings<Values>; detects: boolean }) {
+  const format = bind.format.value;
+  return (
+    <>
+      <Checkbox label="Delete source files after transfer" {...bind.deletesSources} />
+      {format === "CSV" && <CsvControls bind={bind} unset={detects ? "Detect" : "Default"} />}
+      {isText(format) && <ToleranceControls bind={bind} />}
+      {format === "CSV" && (
+        <>
+          <RepairControl {...bind.repair} />
+          <TextInput
+            label="Keep bad rows in"
+            placeholder="gs://bucket/rejects/"
+            {...bind.rejectsUri}
+          />
+        </>
+      )}
     </>
   );
 }

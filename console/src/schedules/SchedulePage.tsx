@@ -2,23 +2,27 @@ import {
   deleteSchedule,
   getSchedule,
   listRuns,
+  type Run,
   runNow,
   type Schedule,
   updateSchedule,
 } from "../api/transfers";
-import { time } from "../lib/format";
+import { inFormWords } from "../create/notices";
+import { zonedTime } from "../lib/format";
 import { useResource } from "../lib/hooks";
-import { go, link } from "../lib/router";
+import { datasetLink, go, link, tableLink } from "../lib/router";
+import { session } from "../shell/session";
+import { optionFacts } from "../table/facts";
 import { Button } from "../ui/Button";
 import { Code } from "../ui/Code";
 import { confirmDeletion, openDialog } from "../ui/Dialog";
 import { Facts } from "../ui/Facts";
 import { Page } from "../ui/Page";
-import { Loaded } from "../ui/states";
-import { RunHistory } from "./RunHistory";
+import { Loaded, Notice } from "../ui/states";
+import { RunHistory, RunJobLink } from "./RunHistory";
 import { ScheduleDialog } from "./ScheduleDialog";
 import { ScheduleBadge } from "./SchedulesPage";
-import { frequencyOf } from "./settings";
+import { isQuery, loadOf, repeatsText, writeChoices } from "./settings";
 
 export function SchedulePage({ name }: { name: string }) {
   const found = useResource(() => Promise.all([getSchedule(name), listRuns(name)]), [], {
@@ -36,13 +40,22 @@ export function SchedulePage({ name }: { name: string }) {
       <Loaded of={found}>
         {([schedule, runs]) => (
           <>
+            <LastFailure run={schedule.loadbay?.lastRun} />
             <Configuration schedule={schedule} />
-            {schedule.params.query && <Code text={schedule.params.query} />}
-            <RunHistory runs={runs} />
+            <RunHistory runs={runs} timeZone={schedule.params.loadbay?.timeZone} />
           </>
         )}
       </Loaded>
     </Page>
+  );
+}
+
+function LastFailure({ run }: { run?: Run }) {
+  if (run?.state !== "FAILED") return null;
+  return (
+    <Notice tone="error" title="The last run failed">
+      {inFormWords(run.errorStatus?.message ?? "")} <RunJobLink run={run} />
+    </Notice>
   );
 }
 
@@ -72,23 +85,49 @@ function Actions({ schedule, onChange }: { schedule: Schedule; onChange: () => v
 }
 
 function Configuration({ schedule }: { schedule: Schedule }) {
-  const { params, scheduleOptions, destinationDatasetId } = schedule;
-  const table = params.destination_table_name_template;
+  const { name, params, scheduleOptions, destinationDatasetId: datasetId = "" } = schedule;
+  const { timeZone = "UTC", repair, rejectsUri } = params.loadbay ?? {};
+  const tableId = params.destination_table_name_template;
+  const inZone = (moment?: string) => moment && zonedTime(moment, timeZone);
+  const choices = writeChoices(schedule);
+  const write = choices.find(([value]) => value === params.write_disposition) ?? choices[0];
+  const [, projectId = ""] = name.split("/");
+  // A template stands for many tables.
+  const href = /[{$]/.test(tableId ?? "{")
+    ? datasetLink({ projectId, datasetId })
+    : tableLink({ projectId, datasetId, tableId: tableId ?? "" });
   return (
-    <Facts
-      title="Configuration"
-      of={{
-        Repeats: [frequencyOf(schedule), params.loadbay?.onArrival && "as files arrive"]
-          .filter((it) => it)
-          .join(", and "),
-        "Time zone": params.loadbay?.timeZone ?? "UTC",
-        Start: scheduleOptions?.startTime && time(scheduleOptions.startTime),
-        End: scheduleOptions?.endTime && time(scheduleOptions.endTime),
-        "Next runs": schedule.loadbay?.nextRunTimes?.map(time).join("\n"),
-        Files: params.data_path_template,
-        "Destination table": table && `${destinationDatasetId}.${table}`,
-        "Write preference": params.write_disposition,
-      }}
-    />
+    <div class="columns">
+      <Facts
+        title="Configuration"
+        of={{
+          Repeats: repeatsText(schedule),
+          "Time zone": timeZone,
+          Start: inZone(scheduleOptions?.startTime),
+          End: inZone(scheduleOptions?.endTime),
+          "Next runs": schedule.loadbay?.nextRunTimes?.map(inZone).join("\n"),
+          "Destination table": tableId && <a href={href}>{`${datasetId}.${tableId}`}</a>,
+          "Write preference": tableId && write[1],
+          "Partitioned by": params.partitioning_field,
+          Owner: session.value?.caller && schedule.ownerInfo?.email,
+        }}
+      />
+      {isQuery(schedule) ? (
+        <section>
+          <h2>Query</h2>
+          <Code text={params.query ?? ""} />
+        </section>
+      ) : (
+        <Facts
+          title="Files"
+          of={{
+            ...optionFacts(loadOf(params)),
+            "Repair broken rows": repair && "Yes",
+            "Bad rows are kept in": rejectsUri,
+            "After a transfer": params.delete_source_files && "The source files are deleted",
+          }}
+        />
+      )}
+    </div>
   );
 }

@@ -1,5 +1,5 @@
 import { listSchedules, type Schedule } from "../api/transfers";
-import { sentence, time } from "../lib/format";
+import { sentence, zonedTime } from "../lib/format";
 import { useResource } from "../lib/hooks";
 import { scheduleLink } from "../lib/router";
 import { project } from "../shell/session";
@@ -9,11 +9,11 @@ import { List } from "../ui/List";
 import { Page } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
 import { scheduleQuery, scheduleTransfer } from "./ScheduleDialog";
-import { frequencyOf, isQuery } from "./settings";
+import { isQuery, repeatsText } from "./settings";
 
-/** Paused, or else how its last run ended. */
-export function ScheduleBadge({ schedule: { disabled, loadbay } }: { schedule: Schedule }) {
-  const last = loadbay?.lastRun?.state ?? "Not run yet";
+/** Paused, or else the state of its latest run. */
+export function ScheduleBadge({ schedule: { disabled, state } }: { schedule: Schedule }) {
+  const last = state ?? "Not run yet";
   return <Badge state={disabled ? "Paused" : sentence(last.toLowerCase())} />;
 }
 
@@ -38,13 +38,13 @@ export function SchedulesPage() {
           items.length ? (
             <List
               headings={["Status", "Name", "Type", "Repeats", "Next run"]}
-              items={items}
+              items={items.toSorted((a, b) => a.displayName.localeCompare(b.displayName))}
               cells={(it) => [
                 <ScheduleBadge schedule={it} />,
                 <a href={scheduleLink(it.name)}>{it.displayName}</a>,
                 isQuery(it) ? "Scheduled query" : "Bucket transfer",
-                frequencyOf(it) || "as files arrive",
-                it.nextRunTime && time(it.nextRunTime),
+                repeatsText(it),
+                it.nextRunTime && zonedTime(it.nextRunTime, it.params.loadbay?.timeZone),
               ]}
             />
           ) : (

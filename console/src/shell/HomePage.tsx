@@ -34,12 +34,12 @@ export function HomePage() {
             <a class="card" href={link("storage")}>
               <Icon name="bucket" />
               <strong>Keep files in buckets</strong>
-              <small>Upload once, then load them or query them where they are.</small>
+              <small>Load them later, or query them where they are.</small>
             </a>
             <a class="card" href={link("check")}>
               <Icon name="doctor" />
               <strong>Check a file for BigQuery</strong>
-              <small>Find every row that BigQuery would refuse or damage.</small>
+              <small>Find each row that it would refuse or damage.</small>
             </a>
           </div>
           {recent && (

@@ -12,9 +12,12 @@ import { List } from "../ui/List";
 import { defaultLocation, LocationInput } from "../ui/LocationInput";
 import { Page } from "../ui/Page";
 import { Empty, Loaded } from "../ui/states";
+import { LISTING_POLL_MS } from "./objects";
 
 export function BucketsPage() {
-  const buckets = useResource(() => listBuckets(project.value), [project.value]);
+  const buckets = useResource(() => listBuckets(project.value), [project.value], {
+    poll: () => LISTING_POLL_MS,
+  });
   const remove = (name: string) =>
     confirmDeletion("bucket", `${name} will be deleted. It must be empty.`, () =>
       deleteBucket(name).then(buckets.reload),

@@ -8,6 +8,7 @@ import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
 import { List } from "../ui/List";
 import { Loaded } from "../ui/states";
+import { LISTING_POLL_MS } from "./objects";
 
 interface Props {
   bucket: string;
@@ -24,7 +25,7 @@ interface Props {
 export function Folder({ bucket, prefix, version, open, actions, whenEmpty }: Props) {
   const [tokens, setTokens] = useState<string[]>([]);
   const list = () => listObjects(bucket, prefix, tokens.at(-1));
-  const listing = useResource(list, [tokens, version], { delay: 0 });
+  const listing = useResource(list, [tokens, version], { delay: 0, poll: () => LISTING_POLL_MS });
   const label = (name: string, object?: StoredObject) => (
     <span class="row">
       <Icon name={object ? "file" : "folder"} />

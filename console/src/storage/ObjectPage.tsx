@@ -1,15 +1,13 @@
-import { previewLoad } from "../api/loadbay";
 import { baseName, downloadObject, getObject, type ObjectRef, uriOf } from "../api/storage";
 import { startTable } from "../create/draft";
 import { formatOf } from "../create/formats";
-import { PreviewGrid } from "../create/PreviewGrid";
-import { bytes, messageOf, time } from "../lib/format";
+import { bytes, time } from "../lib/format";
 import { useResource } from "../lib/hooks";
 import { folderLink, go, link } from "../lib/router";
-import { project } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Page } from "../ui/Page";
-import { Empty, Loaded, Loading } from "../ui/states";
+import { Loaded } from "../ui/states";
+import { ObjectPreview } from "./ObjectPreview";
 import { confirmObjectDeletion, crumbsTo, parentOf } from "./objects";
 
 export function ObjectPage(object: ObjectRef) {
@@ -22,7 +20,7 @@ export function ObjectPage(object: ObjectRef) {
       <Button kind="primary" icon="table" onClick={() => startTable({ uri })}>
         Load into a table
       </Button>
-      {formatOf(name) === "CSV" && (
+      {(formatOf(name) ?? "CSV") === "CSV" && (
         <Button icon="doctor" onClick={() => go(link("check", uri))}>
           Check
         </Button>
@@ -44,19 +42,7 @@ export function ObjectPage(object: ObjectRef) {
       actions={found.data && actions}
       isFlush
     >
-      <Loaded of={found}>{() => <FirstRows uri={uri} />}</Loaded>
+      <Loaded of={found}>{(stored) => <ObjectPreview object={stored} />}</Loaded>
     </Page>
-  );
-}
-
-function FirstRows({ uri }: { uri: string }) {
-  const load = { sourceUris: [uri], sourceFormat: formatOf(uri), autodetect: true };
-  const { data, error } = useResource((signal) => previewLoad(project.value, load, { signal }), []);
-  if (data) return <PreviewGrid preview={data} />;
-  if (!error) return <Loading />;
-  return (
-    <Empty icon="file" title="No preview of this object">
-      {messageOf(error)}
-    </Empty>
   );
 }

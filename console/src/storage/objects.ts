@@ -6,6 +6,9 @@ import { folderLink, link } from "../lib/router";
 import { confirmDeletion } from "../ui/Dialog";
 import type { Crumb } from "../ui/Page";
 
+/** Other clients change buckets too. */
+export const LISTING_POLL_MS = 3000;
+
 /** Counts the console's own uploads and deletions, after which listings are read again. */
 export const objectChanges = signal(0);
 

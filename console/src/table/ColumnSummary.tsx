@@ -25,7 +25,7 @@ export function ColumnSummary({ column, profile }: { column: ColumnProfile; prof
         {histogram.length ? (
           ends.map((end) => <span key={end}>{end}</span>)
         ) : (
-          <span>{ends.join(" – ")}</span>
+          <span>{ends.map((end) => (end.trim() ? end : `"${end}"`)).join(" – ")}</span>
         )}
       </small>
       <small class={nulls ? "has-nulls" : ""}>

@@ -28,6 +28,12 @@ export function optionFacts(load: LoadConfig) {
     "Unknown values": yesOrNo(load.ignoreUnknownValues),
     "Null marker": inQuotes(load.nullMarker),
     Encoding: load.encoding,
+    "Source column match": load.sourceColumnMatch,
+    "Decimal separator": inQuotes(load.loadbay?.decimalSeparator),
+    "Date order": load.loadbay?.dateOrder,
+    "Date format": load.dateFormat,
+    "Timestamp format": load.timestampFormat,
+    "Time zone": load.timeZone,
     "Number of errors allowed": load.maxBadRecords?.toString(),
   };
 }

@@ -7,9 +7,19 @@ const COMMON = `US EU us-central1 us-east1 us-west1 europe-west1 europe-west2 eu
 
 export const defaultLocation = () => session.value?.allowedLocations[0] ?? "US";
 
-export function LocationInput(props: Bound<string> & { label: string }) {
+/** An optional one stands for the default while it is empty. */
+export function LocationInput(props: Bound<string> & { label: string; isOptional?: boolean }) {
   const allowed = session.value?.allowedLocations ?? [];
-  if (allowed.length) return <Select {...props} choices={allowed} />;
+  if (allowed.length)
+    return <Select {...props} value={props.value || defaultLocation()} choices={allowed} />;
   const hint = "US, EU or a region such as us-central1. It cannot be changed later.";
-  return <TextInput {...props} required suggestions={COMMON} hint={hint} />;
+  return (
+    <TextInput
+      {...props}
+      required={!props.isOptional}
+      placeholder={defaultLocation()}
+      suggestions={COMMON}
+      hint={hint}
+    />
+  );
 }

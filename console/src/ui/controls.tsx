@@ -69,6 +69,12 @@ export function TextInput(props: TextProps) {
   );
 }
 
+const TIME_ZONES = Intl.supportedValuesOf("timeZone");
+
+export const TimeZoneInput = (props: Bound<string>) => (
+  <TextInput label="Time zone" placeholder="UTC" suggestions={TIME_ZONES} {...props} />
+);
+
 export type Choice<T> = T | readonly [value: T, label: string];
 
 const spelled = <T extends string>(it: Choice<T>) =>

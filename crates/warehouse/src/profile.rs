@@ -87,8 +87,12 @@ fn column(at: usize, field: &Field, files: &[TableFile], sample: &[RecordBatch])
     let (nulls, bounds) = statistics(at, files);
     let exact =
         bounds.and_then(|[low, high]| Some([value_of(low, field.ty)?, value_of(high, field.ty)?]));
+    // These are stored as texts whose order means nothing.
+    let has_order =
+        !matches!(field.ty, Type::Json | Type::Interval | Type::Range | Type::Geography);
     let range = exact.or_else(|| {
-        let ordered = values.clone().filter(|it| !matches!(it, Value::Float(it) if it.is_nan()));
+        let is_nan = |value: &Value<'_>| matches!(value, Value::Float(it) if it.is_nan());
+        let ordered = values.clone().filter(|it| has_order && !is_nan(it));
         Some([ordered.clone().min_by(compare)?, ordered.max_by(compare)?])
     });
     match range.as_ref().map(|range| range.each_ref().map(magnitude)) {

@@ -120,6 +120,17 @@ fn a_profile_covers_all_of_a_tables_files() {
 }
 
 #[test]
+fn a_profile_gives_no_range_by_the_order_of_a_values_spelling() {
+    let server = TestServer::start();
+    let query = "CREATE SCHEMA d; CREATE TABLE d.t AS
+        SELECT INTERVAL n YEAR AS age, TO_JSON(n) AS json FROM UNNEST([9, 10]) AS n";
+    server.post("/projects/p/queries", json!({"query": query, "timeoutMs": 60_000})).ok();
+    let profile = server.get(&format!("{CALLS}/datasets/d/tables/t/profile")).ok();
+    assert_eq!(each(&profile["columns"], "/range"), json!([null, null]));
+    assert_eq!(profile["columns"][1]["common"], json!([["10", 1], ["9", 1]]));
+}
+
+#[test]
 fn the_outline_is_sent_again_only_after_a_change() {
     let server = TestServer::start();
     load(&server, "t", "n\n1\n");
