@@ -21,6 +21,7 @@ use super::{Batches, Planned};
 const MAX_ITERATIONS: usize = 500;
 
 /// The rows of `base`, and those that `step` makes of the last ones added until it makes none.
+/// That runs at least once, since it may add rows of its own.
 /// With `distinct`, equal rows must have equal bits.
 pub(crate) fn recursion(
     schema: Schema,
@@ -69,7 +70,7 @@ impl Recursion {
                     self.added.push(batch.clone());
                     return Ok(Some((batch, self)));
                 }
-            } else if self.added.is_empty() {
+            } else if self.added.is_empty() && self.iterations > 0 {
                 return Ok(None);
             } else if self.iterations == MAX_ITERATIONS {
                 return Err(to_datafusion(format!(
