@@ -36,15 +36,23 @@ ROUTES = [
 ]
 
 
-def check(verb: str, path: str, query: dict[str, str], body: bytes) -> list[str]:
-    """What the documents do not allow in a request."""
+def route(verb: str, path: str) -> tuple[Json, Json] | None:
+    """The document and the method that a request is for."""
     for pattern, document, method in ROUTES:
         if method["httpMethod"] == verb and pattern.fullmatch(path):
-            found = [*check_query(method["parameters"], query)]
-            if body:
-                found += check_value(document, method["request"], json.loads(body), "body")
-            return [f"{method['id']}: {fault}" for fault in found]
-    return [f"no method is {verb} {path}"]
+            return document, method
+    return None
+
+
+def check(verb: str, path: str, query: dict[str, str], body: bytes) -> list[str]:
+    """What the documents do not allow in a request."""
+    if not (known := route(verb, path)):
+        return [f"no method is {verb} {path}"]
+    document, method = known
+    found = [*check_query(method["parameters"], query)]
+    if body:
+        found += check_value(document, method["request"], json.loads(body), "body")
+    return [f"{method['id']}: {fault}" for fault in found]
 
 
 def check_query(parameters: Json, query: dict[str, str]) -> Iterator[str]:

@@ -109,7 +109,8 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = respond
 
     def do_CONNECT(self) -> None:
-        assert self.server.tls
+        if not self.server.tls:
+            return self.respond()
         self.send_response_only(200)
         self.end_headers()
         self.close_connection = True

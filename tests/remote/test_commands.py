@@ -20,13 +20,19 @@ load --max_bad_records=1 hr.staff bad.csv
 load hr.staff staff.csv id:STRING,name,hired:DATE
 load --write_disposition=WRITE_EMPTY hr.staff staff.csv
 load --job_id=once hr.staff staff.csv
-load --job_id=once hr.staff staff.csv
+load -q --job_id=once hr.staff staff.csv
 load --job_id=once hr.other staff.csv
 query --job_id=script 'DELETE hr.staff WHERE id = 3; SELECT COUNT(*) FROM hr.staff'
 query --job_id=script 'DELETE hr.staff WHERE id = 3; SELECT COUNT(*) FROM hr.staff'
 query 'CREATE VIEW hr.names AS SELECT name FROM hr.staff'
 query 'CREATE TEMP TABLE t AS SELECT 1 n; INSERT t VALUES (0); SELECT SUM(1 / n) FROM t'
+load -q hr.names staff.csv
 query 'DROP VIEW hr.names'
+query 'CREATE TABLE hr.kinds (id INT64, name STRING, hired DATE, kind STRING DEFAULT "new")'
+load hr.kinds staff.csv
+head hr.kinds
+show --schema --format=json hr.kinds
+query --location=EU 'SELECT * FROM hr.kinds'
 mk --time_partitioning_field=day --time_partitioning_expiration=86400 --clustering_fields=n \
     hr.days day:DATE,n:INTEGER
 update --time_partitioning_expiration=0 --clustering_fields= hr.days day:DATE,n:INTEGER,note
@@ -83,6 +89,11 @@ def test_rows_come_in_pages_and_jobs_can_be_found(remote: Loadbay, relay: Relay)
     assert "already succeeded" in remote.ok("cancel", "first")
 
 
+def test_a_query_runs_where_it_is_told(remote: Loadbay) -> None:
+    remote.ok("query", "--location=europe-west1", "SELECT 1")
+    assert remote.json("ls", "-j")[0]["jobReference"]["location"] == "europe-west1"
+
+
 def test_quiet_and_verbose(remote: Loadbay) -> None:
     assert remote.ok("-q", "mk", "d") == ""
     assert re.search(r"debug: GET http://\S+/datasets/d: OK", remote.ok("-v", "show", "d"))
@@ -91,6 +102,7 @@ def test_quiet_and_verbose(remote: Loadbay) -> None:
 def test_flags_without_effect_are_refused(local: Loadbay, remote: Loadbay) -> None:
     assert "`--retries` does not apply" in local.fails("ls", "--retries=1", code=2)
     assert "`--job_id` does not apply" in remote.fails("ls", "--job_id=a", code=2)
+    assert "`--query_memory` does not apply" in remote.fails("ls", "--query_memory=1GB", code=2)
     assert "`--api` does not apply" in remote.fails("serve", code=2)
     assert "password" not in local.fails("ls", "--api=ftp://me:password@127.0.0.1", code=2)
 

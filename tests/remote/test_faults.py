@@ -75,7 +75,7 @@ def test_no_append_is_lost_or_doubled(remote: Loadbay, relay: Relay, bucket: str
         return stormy.run("load", "d.t", *ways[number % 3], *flags)
 
     # Every fourth may not try again, so that some end without knowing what became of their job.
-    with ThreadPoolExecutor(16) as pool:
+    with ThreadPoolExecutor(50) as pool:
         runs = list(pool.map(lambda n: append(n, f"--retries={3 if n % 4 else 0}"), range(APPENDS)))
     weather.rate = 0
     present = Counter(map(int, stormy.column("d.t", "n")))
@@ -177,6 +177,14 @@ def test_a_lost_upload_starts_again(remote: Loadbay, relay: Relay) -> None:
     assert (remote.column("d.t", "n"), len(relay.jobs())) == (["1"], 2)
 
 
+def test_a_busy_server_is_left_alone_for_a_second(remote: Loadbay, relay: Relay) -> None:
+    remote.ok("mk", "d")
+    replies = iter([refusal(503, "backendError", "Busy")])
+    relay.answer = lambda it: next(replies, None) or relay.forward(it)
+    said = remote.ok("mk", "d")
+    assert re.search(r"retry 1 of 3 in (1\.\d|2\.0) s", said) and "may have existed" in said
+
+
 def test_a_damaged_download_is_refused(remote: Loadbay, relay: Relay, bucket: str) -> None:
     remote.ok("storage", "cp", "-", f"{bucket}/o", stdin="1,a\n")
     relay.answer = lambda it: Reply(200, b"2,a\n") if "alt" in it.query else relay.forward(it)
@@ -225,6 +233,7 @@ def test_a_silent_server_times_out(remote: Loadbay, relay: Relay) -> None:
     [
         (403, "accessDenied", "Permission bigquery.tables.updateData denied", "dataEditor"),
         (403, "accessDenied", "User does not have bigquery.jobs.create permission", "jobUser"),
+        (403, "accessDenied", "User does not have permission to query table p:d.t", "dataViewer"),
         (403, "forbidden", "a@b does not have storage.objects.get access", "storage.objectViewer"),
         (403, "quotaExceeded", "Quota exceeded: Your table exceeded quota", "Quotas"),
         (404, "notFound", "Not found: Dataset p:d was not found in location US", "--location"),

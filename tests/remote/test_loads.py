@@ -111,6 +111,7 @@ def test_what_the_table_would_refuse_is_not_sent(remote: Loadbay, relay: Relay) 
     remote.ok("load", "d.t", remote.write("t.csv", "n\n1\n"), "n:INTEGER")
     days = ["--time_partitioning_field=day", "--time_partitioning_expiration=86400"]
     remote.ok("mk", *days, "d.days", "day:DATE")
+    remote.ok("mk", "--view=SELECT 1 n", "d.view")
     old = remote.write("old.parquet", parquet(day=pyarrow.array([1], pyarrow.date32())))
     relay.requests.clear()
     for arguments, expected in [
@@ -118,6 +119,7 @@ def test_what_the_table_would_refuse_is_not_sent(remote: Loadbay, relay: Relay) 
         (["d.t", "t.csv", "m:INTEGER"], "Cannot add fields"),
         (["d.t", "t.csv", "--write_disposition=WRITE_EMPTY"], "Already Exists"),
         (["d.days", "t.csv", "n:INTEGER", "--replace"], "partitioning cannot be found"),
+        (["d.view", "t.csv"], "has type VIEW"),
         (["d.days", old], "Partition 19700102 has already expired"),
         (["d.days$19700102", "t.csv"], "Partition 19700102 has already expired"),
     ]:
@@ -241,20 +243,48 @@ def test_googles_row_errors_are_shown_as_local_ones(
     assert remote.fails(*load).splitlines()[:-1] == own.splitlines()[:-1]
 
 
-def test_a_replaced_table_keeps_what_only_google_knows(remote: Loadbay, relay: Relay) -> None:
-    remote.ok("load", "d.t", "-", "n:INTEGER", stdin="1")
-    tags = {"names": ["projects/p/locations/us/taxonomies/1/policyTags/2"]}
+def test_a_new_schema_keeps_what_only_google_knows(
+    remote: Loadbay, relay: Relay, bucket: str
+) -> None:
+    tags = {"policyTags": {"names": ["projects/p/locations/us/taxonomies/1/policyTags/2"]}}
+    collation, key = {"collation": "und:ci"}, {"kmsKeyName": "projects/p/cryptoKeys/k"}
 
-    def tagged(request: Request) -> Reply:
-        if not request.path.endswith("/tables/t"):
+    def as_google(request: Request) -> Reply:
+        if request.method != "GET":
             return Reply(400)
-        table = json.loads(relay.forward(request).body)
-        table["schema"]["fields"][0]["policyTags"] = tags
-        return reply_json(table)
+        reply = relay.forward(request)
+        if not request.path.endswith("/tables/t"):
+            return reply
+        table = json.loads(reply.body)
+        table["schema"]["fields"][0] |= tags | collation
+        return reply_json(table | {"encryptionConfiguration": key})
 
-    relay.answer = tagged
-    remote.fails("load", "--replace", "d.t", remote.write("t.csv", "n\n2\n"))
-    assert relay.jobs()[1]["load"]["schema"]["fields"][0]["policyTags"] == tags
+    remote.ok("load", "d.t", remote.write("t.csv", "n\n2\n"), "n")
+    remote.ok("storage", "cp", remote.write("t.parquet", parquet(n=["a"])), f"{bucket}/")
+    relay.answer = as_google
+    text = {"name": "n", "type": "STRING", "mode": "NULLABLE"} | tags | collation
+    number = {"name": "N", "type": "INTEGER", "mode": "NULLABLE"} | tags
+    for arguments, column in [
+        (["t.csv"], text),
+        (["t.csv", "N:INTEGER"], number),
+        ([f"{bucket}/t.parquet"], text),
+    ]:
+        relay.requests.clear()
+        remote.fails("load", "--replace", "d.t", *arguments)
+        [job] = relay.jobs()
+        assert job["load"]["schema"]["fields"] == [column]
+        assert job["load"]["destinationEncryptionConfiguration"] == key
+    remote.fails("update", "d.t", "n,more")
+    assert json.loads(relay.requests[-1].body)["schema"]["fields"][0] == text
+
+
+def test_a_column_that_an_object_lacks_gets_its_default(remote: Loadbay, bucket: str) -> None:
+    remote.ok("query", "CREATE SCHEMA d; CREATE TABLE d.t (kind STRING DEFAULT 'new', n INT64)")
+    remote.ok("storage", "cp", "-", f"{bucket}/t.csv", stdin="n\n1\n")
+    remote.ok("storage", "cp", "-", f"{bucket}/t.json", stdin='{"n": 2}')
+    assert "Downloading" not in remote.ok("load", "d.t", f"{bucket}/t.csv")
+    remote.ok("load", "d.t", f"{bucket}/t.json")
+    assert remote.column("d.t", "kind") == ["new", "new"]
 
 
 def test_an_exact_load_is_left_to_the_server(remote: Loadbay, relay: Relay) -> None:

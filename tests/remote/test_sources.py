@@ -4,12 +4,13 @@ import gzip
 import json
 import shutil
 import subprocess
+from base64 import b64encode
 from collections.abc import Iterator
 
 import pytest
 
 from command import Loadbay, free_ports, listening
-from relay import Reply, Request, relay_to
+from relay import Relay, Reply, Request, relay_to
 
 STAFF = b"id,name\n1,Ada\n2,Grace\n"
 KEYS = {"AWS_ACCESS_KEY_ID": "reader", "AWS_SECRET_ACCESS_KEY": "secret-of-the-reader"}
@@ -87,6 +88,29 @@ def test_azure_is_read_without_a_metadata_server_and_hides_its_signature(local: 
         assert "secret" not in signed.fails("-v", "check", "az://staff/b.csv")
     assert store.requests[-1].query["sig"] == "secret+signature"
     assert local.column("d.t", "name") == ["Ada", "Grace"]
+
+
+def test_a_password_goes_only_to_its_own_host(local: Loadbay) -> None:
+    with relay_to() as site, relay_to() as other:
+        site.answer = lambda _: Reply(302, headers={"Location": f"{other.origin}/staff.csv"})
+        other.answer = lambda _: Reply(200, STAFF)
+        assert "secret" not in local.ok(
+            "-v", "load", "d.t", site.origin.replace("//", "//me:secret%40@")
+        )
+    assert site.requests[0].headers["authorization"] == f"Basic {b64encode(b'me:secret@').decode()}"
+    assert "authorization" not in other.requests[0].headers
+
+
+def test_a_header_goes_only_to_the_api(
+    remote: Loadbay, relay: Relay, server: str, bucket: str
+) -> None:
+    remote.ok("storage", "cp", "-", f"{bucket}/t.csv", stdin="1")
+    with relay_to(server) as store:
+        remote.ok(
+            "load", f"--storage_api={store.origin}", "--header=X-Key: k", "d.t", f"{bucket}/t.csv"
+        )
+    assert relay.requests[-1].headers["x-key"] == "k"
+    assert {request.headers.get("x-key") for request in store.requests} == {None}
 
 
 def test_a_web_address_is_followed_and_resumed_and_its_query_hidden(local: Loadbay) -> None:

@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::client::{Call, Service};
 use crate::jobs::Ticket;
 use crate::transport::interrupt;
-use crate::{Client, load};
+use crate::{Client, columns, load};
 
 const PAGE_ENTRIES: u32 = 1000;
 
@@ -104,6 +104,10 @@ impl Backend for Client {
         }
         if patch.clustering.as_ref().is_some_and(|it| it.fields.is_empty()) {
             body["clustering"].take();
+        }
+        if let Some(schema) = body.get_mut("schema") {
+            let old = self.send(&self.table_call(Method::GET, table, &[])?)?;
+            columns::restore(schema, &old["schema"]);
         }
         self.fetch(&self.table_call(Method::PATCH, table, &[])?.json(&body))
     }

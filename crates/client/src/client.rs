@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use crate::credentials::Tokens;
 use crate::transport::{Fault, check_private};
-use crate::{CredentialSettings, Network, lenient};
+use crate::{CredentialSettings, Event, Network, lenient};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.').remove(b':');
 
@@ -248,7 +248,11 @@ impl Client {
         get: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         match self.send(call) {
-            Err(fault) if fault.is_in_doubt && fault.is(Reason::Duplicate) => get(),
+            Err(fault) if fault.is_in_doubt && fault.is(Reason::Duplicate) => {
+                let warning = "An answer was lost, so it may have existed before, as it is now";
+                self.network.tell(Event::Warning, warning);
+                get()
+            }
             sent => lenient::read(sent?),
         }
     }

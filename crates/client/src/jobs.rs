@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use loadbay_api::{Job, JobConfiguration, JobReference, JobState, Progress};
 use loadbay_schema::{Error, Reason, Result};
-use reqwest::Method;
+use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -112,6 +112,7 @@ impl<'a> Ticket<'a> {
                 return Ok(job);
             };
             let failure = Fault::transient(format!("Job {} failed: {error}", job.job_reference));
+            let failure = Fault { status: Some(StatusCode::OK), ..failure };
             if is_own && attempts.failed(failure).is_err() {
                 return Ok(job);
             }

@@ -4,42 +4,26 @@
 //! more. Here such members are left out, `null` is unset, and numbers and strings stand for each
 //! other.
 
+use loadbay_api::{DestinationFormat, StorageClass};
 use loadbay_schema::{Error, Result};
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
-use serde::forward_to_deserialize_any;
+use serde::{Deserialize, forward_to_deserialize_any};
 use serde_json::Value;
 
-/// The members of a column that Loadbay's own columns have.
-const COLUMN_MEMBERS: [&str; 10] = [
-    "name",
-    "type",
-    "mode",
-    "fields",
-    "description",
-    "maxLength",
-    "precision",
-    "scale",
-    "roundingMode",
-    "rangeElementType",
-];
+use crate::columns;
 
 pub(crate) fn read<T: DeserializeOwned>(answer: Value) -> Result<T> {
     T::deserialize(Lenient(answer))
         .map_err(|cause| Error::invalid(format!("Cannot read the server's answer: {cause}")))
 }
 
-/// Schemas read themselves, and strictly. Picoseconds stay to be refused, since they would be cut.
-fn trim_schema(schema: &mut Value) {
-    let columns = schema.get_mut("fields").and_then(Value::as_array_mut);
-    for column in columns.into_iter().flatten() {
-        trim_schema(column);
-        if let Value::Object(members) = column {
-            members.retain(|name, value| {
-                COLUMN_MEMBERS.contains(&name.as_str())
-                    || name == "timestampPrecision" && (*value == "12" || *value == 12)
-            });
-        }
+/// Google has values for these that Loadbay has not, and no command depends on them.
+fn is_foreign(name: &str, value: &Value) -> bool {
+    match name {
+        "destinationFormat" => DestinationFormat::deserialize(value).is_err(),
+        "storageClass" => StorageClass::deserialize(value).is_err(),
+        _ => false,
     }
 }
 
@@ -71,8 +55,9 @@ impl<'de> Deserializer<'de> for Lenient {
                 visitor.visit_seq(SeqDeserializer::new(items.into_iter().map(Self)))
             }
             Value::Object(mut members) => {
-                members.get_mut("schema").into_iter().for_each(trim_schema);
-                let set = members.into_iter().filter(|(_, value)| !value.is_null());
+                members.get_mut("schema").into_iter().for_each(columns::trim);
+                let set =
+                    members.into_iter().filter(|(name, it)| !it.is_null() && !is_foreign(name, it));
                 visitor.visit_map(MapDeserializer::new(set.map(|(name, it)| (name, Self(it)))))
             }
             plain => plain.deserialize_any(visitor),

@@ -5,12 +5,15 @@
 
 mod backend;
 mod client;
+mod columns;
 mod credentials;
 mod jobs;
 mod lenient;
+mod listing;
 mod load;
 mod query;
 mod rows;
+mod side_by_side;
 mod storage;
 mod transfers;
 mod transport;

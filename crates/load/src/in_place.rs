@@ -155,7 +155,7 @@ impl Request<'_> {
         let sources = [source(head.name, &text)];
         let reading =
             Reading::new(&load, Sources::new(&sources, options::encoding(config)?, None))?;
-        if reading.columns.schema() != *known {
+        if !reading.columns.schema().fields.iter().all(|field| known.fields.contains(field)) {
             return Ok(Plan::Through("the header names columns whose types must be detected"));
         }
         let (input, shape) = reading.open_at_rows(0)?;

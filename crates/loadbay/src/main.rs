@@ -17,7 +17,7 @@ use loadbay_api::Backend;
 use loadbay_schema::{Error, Result};
 use loadbay_warehouse::{Settings, Warehouse};
 
-use crate::args::{Cli, refuse_flags};
+use crate::args::{Cli, QUERY_MEMORY_VARIABLE, refuse_flags};
 use crate::commands::Command;
 use crate::context::Context;
 use crate::failure::Outcome;
@@ -41,6 +41,11 @@ fn run(cli: Cli) -> Outcome {
     refuse_flags("this command", &[("--job_id", job_id.is_some() && !runs_job)])?;
     let needs_project = !matches!(command, Command::Storage(_));
     let remote = &Remote::new(remote, &command, &project_id)?;
+    let limits_memory = query_memory.is_some() && std::env::var_os(QUERY_MEMORY_VARIABLE).is_none();
+    refuse_flags(
+        "a command on a server",
+        &[("--query_memory", limits_memory && remote.has_server())],
+    )?;
     let exact = command.is_exact();
     let open_folder = &|settings: Settings| {
         let data_dir = data_dir

@@ -27,6 +27,7 @@ pub(crate) struct Remote {
     source_api: Option<Api>,
     exact: bool,
     network: OnceCell<Result<Network>>,
+    server: OnceCell<Result<Client>>,
 }
 
 impl Remote {
@@ -71,7 +72,8 @@ impl Remote {
             refuse_flags("this command without `--api`", &given)?;
         }
         source_api.take_if(|source_api| Some(&*source_api) == api.as_ref());
-        Ok(Self { flags, api, source_api, exact: command.is_exact(), network: OnceCell::new() })
+        let (network, server) = Default::default();
+        Ok(Self { flags, api, source_api, exact: command.is_exact(), network, server })
     }
 
     pub(crate) fn has_server(&self) -> bool {
@@ -80,7 +82,10 @@ impl Remote {
 
     /// Absent if the command runs in the data folder.
     pub(crate) fn server(&self) -> Result<Option<Client>> {
-        self.api.as_ref().map(|api| self.client(api)).transpose()
+        self.api
+            .as_ref()
+            .map(|api| self.server.get_or_init(|| self.client(api)).clone())
+            .transpose()
     }
 
     /// Fails unless Google, which admits nobody without them, would get credentials.
@@ -139,9 +144,11 @@ impl Remote {
     }
 
     fn client(&self, api: &Api) -> Result<Client> {
+        // A header may be one server's secret, which is no business of the other.
+        let gets_headers = self.api.as_ref().is_none_or(|main| main == api);
         let settings = ClientSettings {
             credentials: self.credentials(),
-            headers: self.flags.header.clone(),
+            headers: if gets_headers { self.flags.header.clone() } else { Vec::new() },
             staging: self.flags.staging_bucket.clone(),
             exact: self.exact,
         };

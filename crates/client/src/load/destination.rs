@@ -7,14 +7,14 @@ use loadbay_schema::{Arrangement, Bound, Error, ExpiredKeys, Reason, Result, Sch
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::{Client, Event, lenient};
+use crate::{Client, Event, columns, lenient};
 
 pub(super) struct Destination {
     /// Where the job is to run. Absent if that is for the server to say.
     pub(super) location: Option<String>,
     table: Option<Table>,
-    /// The table's schema as it came, with what Loadbay's own columns lack, such as policy tags.
-    whole_schema: Value,
+    /// The table as it came, with what Loadbay's own lack, such as policy tags and a key.
+    whole: Value,
     /// Looked up only if there is no table.
     dataset: Option<Dataset>,
     lacks_dataset: bool,
@@ -30,7 +30,7 @@ impl Destination {
         let answer = unless_missing(
             client.send(&client.table_call(Method::GET, &name, &[])?).map_err(Into::into),
         )?;
-        let whole_schema = answer.as_ref().map(|it| it["schema"].clone()).unwrap_or_default();
+        let whole = answer.clone().unwrap_or_default();
         let table: Option<Table> = answer.map(lenient::read).transpose()?;
         let dataset = table.is_none().then(|| unless_missing(client.get_dataset(&name.dataset())));
         let (lacks_dataset, dataset) =
@@ -51,11 +51,15 @@ impl Destination {
             )));
         }
         let location = found.or(location.map(Into::into));
-        Ok(Self { location, table, whole_schema, dataset, lacks_dataset })
+        Ok(Self { location, table, whole, dataset, lacks_dataset })
     }
 
     pub(super) fn schema(&self) -> Option<&Schema> {
         self.table.as_ref()?.schema.as_ref().filter(|schema| !schema.fields.is_empty())
+    }
+
+    pub(super) fn restricts_columns(&self) -> bool {
+        columns::restricts_access(&self.whole["schema"])
     }
 
     /// `config` with the limits of the table's columns, to which BigQuery would round.
@@ -81,6 +85,11 @@ impl Destination {
         let name = &config.destination_table;
         let check_keys = || rows.map_or(Ok(()), |it| self.arrangement(config)?.check_columns(it));
         let Some(table) = &self.table else { return check_keys() };
+        if let kind @ ("VIEW" | "EXTERNAL") = table.kind() {
+            return Err(Error::invalid(format!(
+                "{name} is not allowed for this operation because it currently has type {kind}."
+            )));
+        }
         // The table's count says nothing of one partition.
         let has_rows = name.split_decorator().1.is_none() && table.num_rows > Some(0);
         match self.fit(config).write_disposition {
@@ -158,8 +167,18 @@ impl Destination {
             }
         }
         let mut load = json!(job);
-        if config.schema.is_none() && job.schema.is_some() && job.schema.as_ref() == self.schema() {
-            load["schema"] = self.whole_schema.clone();
+        if !client.exact {
+            // An overwrite takes away whatever its job does not state.
+            if let Some(schema) = load.get_mut("schema") {
+                columns::restore(schema, &self.whole["schema"]);
+            }
+            if job.write_disposition == Some(WriteDisposition::WriteTruncate)
+                && let Some(name) = self.whole["encryptionConfiguration"]["kmsKeyName"].as_str()
+            {
+                // A job names a key, where a table may name one of its versions.
+                let key = name.split("/cryptoKeyVersions/").next();
+                load["destinationEncryptionConfiguration"] = json!({"kmsKeyName": key});
+            }
         }
         Ok(json!({"load": load}))
     }

@@ -1,21 +1,19 @@
 //! Has the server read objects where they lie.
 
-use std::{panic, thread};
-
 use loadbay_api::{Job, LoadConfig, LoadReport, Object, SchemaUpdateOption, WriteDisposition};
 use loadbay_load::SourceFormat;
 use loadbay_load::in_place::{self, HEAD_BYTES, Head, Plan, Request};
 use loadbay_schema::{Error, Result, RowError};
 
 use super::Load;
+use crate::side_by_side::side_by_side;
 
-/// How many objects are looked at side by side.
-const READERS: usize = 16;
 /// How many of the server's row errors are explained.
 const EXPLAINED_ERRORS: usize = 3;
 
-const UNCHECKED: &str = "The server reads the objects where they lie, and not every row was checked \
-                         here. Past the first 128 KB, BigQuery's own rules can change a value.";
+const UNCHECKED: &str = "Not every row was checked here, since the server reads the objects where \
+                         they lie. BigQuery can change a value without an error: it rounds extra \
+                         digits, and replaces bytes that it cannot decode.";
 
 pub(super) enum Route {
     InPlace(Box<LoadConfig>, Vec<String>),
@@ -47,11 +45,16 @@ impl Load<'_> {
             expired: self.destination.expired_keys(config)?,
         };
         let has_keys = config.hive_partitioning_options.is_some();
+        let drops_schema = replaces && !is_text(format) && config.schema.is_none();
         let names = objects.iter().map(|object| object.uri().to_string());
         let obstacles = [
             (is_text(format) && schema.is_none(), in_place::NO_SCHEMA),
             (self.needs_loadbay(), "BigQuery has no repairs, conversion rules or local spellings"),
             (keeps_rejects, "BigQuery keeps no rejects"),
+            (
+                drops_schema && self.destination.restricts_columns(),
+                "without a schema, BigQuery would remove the columns' policy tags",
+            ),
             (is_text(format) && has_keys, "the folders' keys need types"),
             (request.changes_keys(names), "BigQuery would change the folders' keys"),
         ];
@@ -69,7 +72,7 @@ impl Load<'_> {
         objects: &[Object],
     ) -> Result<Route> {
         let client = self.client;
-        let look = move |object: &Object| {
+        let look = |object: &&Object| -> Result<_> {
             // A part of a file that is not text cannot be read.
             let length = if is_text(format) || object.size <= HEAD_BYTES { HEAD_BYTES } else { 0 };
             let bytes = &client.read_range(object, 0..length)?;
@@ -79,31 +82,18 @@ impl Load<'_> {
         let mut filled = Vec::from_iter(objects.iter().filter(|object| object.size > 0));
         filled.extend(objects.first().filter(|_| filled.is_empty()));
         let (mut agreed, mut all_notices, mut is_checked) = (None, Vec::new(), true);
-        for group in filled.chunks(READERS) {
-            let plans = thread::scope(|scope| {
-                let readers =
-                    Vec::from_iter(group.iter().map(|object| scope.spawn(move || look(object))));
-                let plans = readers
-                    .into_iter()
-                    .map(|it| it.join().unwrap_or_else(|it| panic::resume_unwind(it)));
-                plans.collect::<Result<Vec<_>>>()
-            })?;
-            for (plan, is_whole) in plans {
-                is_checked &= is_whole;
-                let (form, notices) = match plan {
-                    Plan::InPlace { job, is_compressed, notices } => {
-                        ((job, is_compressed), notices)
-                    }
-                    Plan::Through(why) => return Ok(Route::Through(why)),
-                };
-                if *agreed.get_or_insert_with(|| form.clone()) != form {
-                    return Ok(Route::Through(
-                        "the objects differ in form, and a job has only one",
-                    ));
-                }
-                if all_notices.is_empty() {
-                    all_notices = notices;
-                }
+        for looked in side_by_side(&filled, look) {
+            let (plan, is_whole) = looked?;
+            is_checked &= is_whole;
+            let (form, notices) = match plan {
+                Plan::InPlace { job, is_compressed, notices } => ((job, is_compressed), notices),
+                Plan::Through(why) => return Ok(Route::Through(why)),
+            };
+            if *agreed.get_or_insert_with(|| form.clone()) != form {
+                return Ok(Route::Through("the objects differ in form, and a job has only one"));
+            }
+            if all_notices.is_empty() {
+                all_notices = notices;
             }
         }
         let (mut job, _) = agreed.ok_or_else(|| Error::invalid("A load needs a source"))?;

@@ -170,7 +170,11 @@ impl Read for Download {
 fn follow(network: &Network, mut call: Call) -> Result<Response, Fault> {
     for _ in 0..=MAX_REDIRECTS {
         check_private(&call.url, "The file")?;
-        let response = network.send(call.to_request()?)?;
+        // The builder turns a user and a password in the URL into a header.
+        let request =
+            network.http.get(call.url.clone()).headers(call.to_request()?.headers().clone());
+        let response =
+            network.send(request.build().map_err(|it| Error::internal(it.without_url()))?)?;
         let location =
             response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
         match location.and_then(|location| call.url.join(location.to_str().ok()?).ok()) {

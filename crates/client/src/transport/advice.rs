@@ -4,7 +4,7 @@ use loadbay_schema::{Error, Reason};
 use reqwest::StatusCode;
 
 /// Google names the permission that is missing, but roles are what can be granted.
-const ROLES: [(&str, &str); 11] = [
+const ROLES: [(&str, &str); 12] = [
     ("bigquery.jobs.create", "bigquery.jobUser on the project"),
     ("bigquery.datasets.create", "bigquery.dataEditor on the project"),
     ("bigquery.tables.create", EDITOR),
@@ -12,6 +12,7 @@ const ROLES: [(&str, &str); 11] = [
     ("bigquery.tables.delete", EDITOR),
     ("bigquery.tables.", VIEWER),
     ("bigquery.datasets.get", VIEWER),
+    ("permission to query table", VIEWER),
     ("storage.objects.create", "storage.objectAdmin on the bucket"),
     ("storage.objects.delete", "storage.objectAdmin on the bucket"),
     ("storage.objects.", "storage.objectViewer on the bucket"),
@@ -36,7 +37,7 @@ pub(crate) fn advise(error: &mut Error, status: Option<StatusCode>) {
              or ask for more under IAM & Admin > Quotas. A table takes 1,500 loads a day, so give \
              one load many files."
             .into(),
-        Reason::NotFound if says("in location") => {
+        Reason::NotFound if says("in location") && !says("It is in ") => {
             "If it is in another location, --location must name that one; `loadbay show DATASET` \
              tells which."
                 .into()

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use super::{Event, Fault, Network};
 
+/// The longest that a first pause is. Jitter takes away up to half.
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
+/// Google asks for at least a second once it has answered with a failure.
+const FIRST_PAUSE_AFTER_ANSWER: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 /// The failures of one request, or of a transfer since it last got further.
@@ -20,7 +23,8 @@ impl Attempts {
         let Self { network, failures, is_in_doubt } = self;
         *is_in_doubt |= fault.is_in_doubt;
         let outcome = if fault.is_transient && *failures < network.retries {
-            let full = FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(*failures));
+            let first = fault.status.map_or(FIRST_PAUSE, |_| FIRST_PAUSE_AFTER_ANSWER);
+            let full = first.saturating_mul(2_u32.saturating_pow(*failures));
             let pause = full.min(LONGEST_PAUSE).mul_f64(0.5 + fastrand::f64() / 2.0);
             let pause = pause.max(fault.retry_after.unwrap_or_default()).min(LONGEST_PAUSE);
             *failures += 1;

@@ -81,7 +81,7 @@ pub(crate) struct Cli {
     pub(crate) job_id: Option<String>,
     /// The memory that queries share before they spill to disk, such as 500MB; by default half of
     /// the machine's
-    #[arg(long, global = true, value_name = "SIZE", env = "LOADBAY_QUERY_MEMORY")]
+    #[arg(long, global = true, value_name = "SIZE", env = QUERY_MEMORY_VARIABLE)]
     #[arg(hide_env_values = true, value_parser = memory_size)]
     pub(crate) query_memory: Option<u64>,
     /// Print only results, warnings and errors
@@ -93,6 +93,8 @@ pub(crate) struct Cli {
     #[command(flatten)]
     pub(crate) remote: RemoteFlags,
 }
+
+pub(crate) const QUERY_MEMORY_VARIABLE: &str = "LOADBAY_QUERY_MEMORY";
 
 fn memory_size(text: &str) -> Result<u64, &'static str> {
     let text = text.to_ascii_uppercase();

@@ -53,25 +53,36 @@ impl Ls {
             }
             Some(name) if !self.datasets && !name.ends_with(':') => {
                 refuse_flags("tables", &[("--all", self.all)])?;
-                let tables = context.backend()?.list_tables(&context.dataset(name)?)?;
+                let mut tables = context.backend()?.list_tables(&context.dataset(name)?)?;
+                if let Some(server) = context.remote.server()? {
+                    server.complete_tables(first(&mut tables, limit))?;
+                }
                 print(context, tables, limit, format_args!("dataset {name} has no tables"))
             }
             _ => {
                 let mut datasets = context.backend()?.list_datasets(project)?;
                 datasets.retain(|d| self.all || !d.dataset_reference.dataset_id.starts_with('_'));
+                if let Some(server) = context.remote.server()? {
+                    server.complete_datasets(first(&mut datasets, limit))?;
+                }
                 print(context, datasets, limit, format_args!("project {project} has no datasets"))
             }
         }
     }
 }
 
+fn first<T>(items: &mut [T], limit: u64) -> &mut [T] {
+    let count = limit.min(items.len() as u64) as usize;
+    &mut items[..count]
+}
+
 fn print(
     context: &Context,
-    items: Vec<impl Describe>,
+    mut items: Vec<impl Describe>,
     limit: u64,
     if_empty: impl Display,
 ) -> Outcome {
-    let shown = limit.min(items.len() as u64) as usize;
+    let shown = first(&mut items, limit).len();
     context.format.list(&items[..shown])?;
     if items.is_empty() {
         terminal::note(if_empty);
