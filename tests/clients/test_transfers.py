@@ -123,6 +123,11 @@ def test_a_transfer_loads_what_is_new_and_reports_what_is_bad(
     assert [row.n for row in bq.list_rows(table)] == [1, 7]
 
 
+def test_a_call_that_is_lacking_is_refused_by_name(dts: DataTransferServiceClient) -> None:
+    with pytest.raises(exceptions.MethodNotImplemented, match="dataSources is not supported"):
+        dts.list_data_sources(parent=PARENT)
+
+
 @pytest.mark.parametrize(
     ("fields", "words"),
     [

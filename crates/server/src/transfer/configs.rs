@@ -166,6 +166,7 @@ fn read(mut body: Members, project: &str) -> Result<TransferConfig> {
         }
     }
     if let Some(Value::Object(params)) = body.get_mut("params") {
+        params.retain(|name, value| name != "decimal_target_types" || value != "");
         params.iter_mut().for_each(|(name, value)| respell(name, value));
     }
     read_request(body, project)

@@ -3,14 +3,15 @@
 mod configs;
 mod runs;
 
-use axum::routing::{get, post};
+use axum::http::{Method, Uri};
+use axum::routing::{any, get, post};
 use axum::{Json, Router};
 use loadbay_api::{Parent, TransferName};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::app::App;
-use crate::error::ApiResult;
+use crate::error::{ApiError, ApiResult};
 use crate::extract::Params;
 
 const MAX_PAGE_ENTRIES: usize = 1000;
@@ -24,7 +25,10 @@ pub(crate) fn routes() -> Router<App> {
         .route("/transferConfigs/{config}/runs", get(runs::list))
         .route("/transferConfigs/{config}/runs/{run}", get(runs::get).delete(runs::delete))
         .route("/transferConfigs/{config}/runs/{run}/transferLogs", get(runs::logs));
+    // Otherwise the other calls would be taken for objects of a bucket `v1`.
+    let refuse = async |method: Method, uri: Uri| ApiError::unknown_call(&method, &uri);
     Router::new()
+        .route("/v1/{*call}", any(refuse))
         .nest("/v1/projects/{project}", routes.clone())
         .nest("/v1/projects/{project}/locations/{location}", routes)
 }

@@ -123,11 +123,13 @@ fn list(context: &Context, place: &Place) -> Outcome {
     for config in &configs {
         let last = config.loadbay.as_ref().and_then(|report| report.last_run.as_ref());
         let failed = last.filter(|run| run.state == TransferState::Failed);
-        if let Some(error) = failed.and_then(|run| run.error_status.as_ref()) {
+        if let Some((run, error)) = failed.and_then(|run| Some((run, run.error_status.as_ref()?))) {
             terminal::warning(format_args!(
                 "{} is failing: {}",
                 config.display_name, error.message
             ));
+            // The first bad row names the object that is in the way.
+            run.loadbay.errors.get(1).into_iter().for_each(terminal::note);
         }
     }
     configs.first().into_iter().for_each(warn_if_unserved);
