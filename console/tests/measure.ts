@@ -118,6 +118,18 @@ scenario("rows", async (ui) => {
     await ui.page.keyboard.press("Control+Enter");
     await shown(ui, "[role=gridcell]", "w0").waitFor();
   });
+  await timed(ui, "1,000,000 rows, 20 jumps of the scroll bar", async () => {
+    for (const step of upTo(20)) {
+      const row = 47_000 * (step + 1);
+      await ui.page.locator(".grid").evaluate((grid, share) => {
+        grid.scrollTop = share * (grid.scrollHeight - grid.clientHeight);
+      }, row / 1e6);
+      await ui.page.waitForFunction(
+        (text) => document.querySelector(".grid")?.textContent.includes(text),
+        `w${row}`,
+      );
+    }
+  });
   await timed(ui, "1,000,000 rows, to the last cell", () => jumpToEnd(ui, 1e6));
   await timed(ui, "1,000,000 rows downloaded", () => ui.download("Download CSV"));
 });

@@ -103,6 +103,7 @@ scenario("taxi trips are detected, and give both top tens", async (ui) => {
   for (const [at, type] of ["FLOAT", "TIMESTAMP", "INTEGER"].entries()) {
     assert.equal(await ui.field(`Type of field ${at + 1}`).inputValue(), type);
   }
+  assert.deepEqual((await ui.rows())[0], ["0.125", "2018-01-15 08:30:00 UTC", "0"]);
   await ui.fill({ Dataset: "nyc" });
   await ui.click("Create table");
   await ui.sees("Loaded 5,000 rows");

@@ -5,10 +5,12 @@ import { Empty } from "../ui/states";
 import { noticesText } from "./notices";
 
 export function PreviewGrid({ preview: { schema, rows, notices } }: { preview: Preview }) {
-  /** A line that is no JSON has no cells, and is shown as it is. */
+  const isInstant = schema.fields.map((it) => it.type === "TIMESTAMP" && it.mode !== "REPEATED");
+  /** A bad row is shown as it is written, and has no cells if it is no JSON. */
   function rowAt(row: number) {
     const { cells = [], error } = rows[row] ?? {};
-    return cells.length || !error ? cells : [error.excerpt.text];
+    if (error) return cells.length ? cells : [error.excerpt.text];
+    return cells.map((cell, at) => (cell && isInstant[at] ? `${cell} UTC` : cell));
   }
   function faultAt(row: number) {
     const error = rows[row]?.error;

@@ -54,6 +54,7 @@ export function Editor(props: Props) {
         ]),
         history(),
         lineNumbers(),
+        EditorView.lineWrapping,
         bracketMatching(),
         closeBrackets(),
         autocompletion({ override: [complete], icons: false }),

@@ -10,14 +10,16 @@ export function ProjectDialog() {
   const { data: known = [] } = useResource(listProjects, []);
   const { values, bind } = useForm({ id: project.value });
   function open(id: string) {
-    project.value = id.trim();
+    if (!/^[\w.:-]+$/.test(id))
+      throw new Error("An ID has letters, digits, dashes and underscores.");
+    project.value = id;
     closeDialog();
   }
   return (
-    <Dialog title="Select a project" action={{ label: "Open", run: () => open(values.id) }}>
+    <Dialog title="Select a project" action={{ label: "Open", run: () => open(values.id.trim()) }}>
       <TextInput
         label="Project ID"
-        hint="Any ID works: a project needs no creating."
+        hint="A project needs no creating: a new ID starts one."
         required
         {...bind.id}
       />

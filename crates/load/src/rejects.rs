@@ -63,7 +63,19 @@ fn inert(text: &str) -> Cow<'_, str> {
     if text.trim_start().starts_with(['=', '+', '-', '@']) {
         text.to_mut().insert(0, '\'');
     }
+    // A spreadsheet that expects other separators overlooks the quotes, and starts a cell at each.
+    let pieces = || text.split_inclusive([';', '\t', '\n']);
+    if pieces().any(is_formula) {
+        let parts = pieces().flat_map(|piece| [if is_formula(piece) { "'" } else { "" }, piece]);
+        return String::from_iter(parts).into();
+    }
     text
+}
+
+/// A sign is harmless unless a call or a link follows, so negative numbers stay as they are.
+fn is_formula(piece: &str) -> bool {
+    let piece = piece.trim_start_matches([' ', '"']);
+    piece.starts_with('=') || piece.starts_with(['+', '-', '@']) && piece.contains(['(', '!'])
 }
 
 /// Appears under its name on [`Self::commit`]. To start again, drop it and create another.

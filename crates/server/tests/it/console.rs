@@ -105,6 +105,16 @@ fn a_check_and_the_rejects_cover_every_bad_row() {
 }
 
 #[test]
+fn no_field_of_a_rejected_record_starts_a_formula() {
+    let server = TestServer::start();
+    server.put_object("box", "f", "x;=1+1;-5;@SUM(A1)\n");
+    let config =
+        json!({"sourceUris": ["gs://box/f"], "schema": people_schema(), "fieldDelimiter": ";"});
+    let rejects = server.post(&format!("{CALLS}/rejects"), config).has_status(200).text();
+    assert!(rejects.contains(",\"x;'=1+1;-5;'@SUM(A1)\","), "{rejects}");
+}
+
+#[test]
 fn a_profile_covers_all_of_a_tables_files() {
     let server = TestServer::start();
     load(&server, "t", "n,word\n1,b\n4,a\n,b\n");
