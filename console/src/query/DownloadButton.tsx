@@ -6,7 +6,8 @@ import { Progress } from "../ui/states";
 import { toastFailure } from "../ui/Toasts";
 import { EXPORT_FORMATS } from "./export";
 
-const CELLS_PER_REQUEST = 200_000;
+/** Few enough that the page does not stall while it formats them. */
+const CELLS_PER_REQUEST = 30_000;
 
 export function DownloadButton({ read, fields, rowCount }: RowSource) {
   const [running, setRunning] = useState<{ ratio: number; controller: AbortController }>();
@@ -17,13 +18,15 @@ export function DownloadButton({ read, fields, rowCount }: RowSource) {
     const controller = new AbortController();
     // A browser moves large blobs to the disk, so the rows need not fit in memory.
     const parts = [new Blob([head(fields)])];
-    for (let done = 0; done < rowCount; ) {
+    const readFrom = (row: number) =>
+      read(row, Math.ceil(CELLS_PER_REQUEST / fields.length), controller.signal);
+    for (let done = 0, next = readFrom(0); done < rowCount; ) {
       setRunning({ ratio: done / rowCount, controller });
-      const count = Math.ceil(CELLS_PER_REQUEST / fields.length);
-      const { rows = [] } = await read(done, count, controller.signal);
+      const { rows = [] } = await next;
       if (rows.length === 0) throw new Error("The result has changed since the query ran.");
-      parts.push(new Blob([rows.map((row) => line(row, fields)).join("")]));
       done += rows.length;
+      if (done < rowCount) next = readFrom(done);
+      parts.push(new Blob([rows.map((row) => line(row, fields)).join("")]));
     }
     saveBlob(new Blob(parts), `results.${extension}`);
   }

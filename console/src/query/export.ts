@@ -10,12 +10,12 @@ const FORMULA = /^[\s\p{Cc}]*[=+\-@＝＋－＠]/u;
  * One that expects semicolons or tabs overlooks the quotes, and starts a cell after each of them
  * and on each line. There a sign is left alone unless a call or a link follows, for lists' sake.
  */
-const INNER_FORMULA = /(?<=[;\t\r\n])(?=[ "]*(?:[=＝]|[+\-@＋－＠][^;\t\r\n]*[(!]))/gu;
+const INNER_FORMULA = /[;\t\r\n](?=[ "]*(?:[=＝]|[+\-@＋－＠][^;\t\r\n]*[(!]))/gu;
 
 /** NULL is an empty field and the empty text is `""`. */
 function csvText(cell: Cell): string {
   if (cell === null) return "";
-  const defused = (FORMULA.test(cell) ? "'" : "") + cell.replace(INNER_FORMULA, "'");
+  const defused = (FORMULA.test(cell) ? "'" : "") + cell.replace(INNER_FORMULA, "$&'");
   return `"${defused.replaceAll('"', '""')}"`;
 }
 
