@@ -149,18 +149,14 @@ fn sql_refuses_what_it_cannot_do_with_these_types() {
     assert_eq!(rows(&sandbox, "d.t"), json!([row]));
     sandbox.write("a.json", r#"{"l":[1],"s":{"a":1}}"#);
     sandbox.ok("load d.u a.json");
+    let allowed = "query 'SELECT i < i AS less, r = r AS same, s.a FROM d.t, d.u ORDER BY i'";
+    assert_eq!(sandbox.json(allowed), json!([{"less": "false", "same": "true", "a": "1"}]));
     for (query, why) in [
-        ("SELECT i < i FROM d.t", "INTERVAL"),
-        ("SELECT MAX(i) FROM d.t", "INTERVAL"),
-        ("SELECT n FROM d.t ORDER BY i", "INTERVAL"),
         ("SELECT DISTINCT g FROM d.t", "GEOGRAPHY"),
         ("SELECT LENGTH(g) FROM d.t", "GEOGRAPHY"),
         ("SELECT CAST(g AS STRING) FROM d.t", "GEOGRAPHY"),
-        ("SELECT r = r FROM d.t", "RANGE column r"),
-        ("SELECT l + 1 FROM d.u", "ARRAY column l"),
-        ("SELECT l AS x FROM d.u ORDER BY x IS NULL", "ARRAY column l"),
-        ("SELECT s FROM d.u GROUP BY 1", "STRUCT"),
-        ("SELECT s.a FROM d.u", "STRUCT field access is not supported"),
+        ("SELECT l + 1 FROM d.u", "ARRAY<INT64>"),
+        ("SELECT l FROM d.u ORDER BY l", "ARRAY"),
     ] {
         sandbox.fails(&format!("query '{query}'")).says(why);
     }
