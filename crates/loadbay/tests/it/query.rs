@@ -143,3 +143,12 @@ fn parameters_are_written_as_for_bq() {
     sandbox.misused("query --parameter=n:7 'SELECT @n'").says("NAME:TYPE:VALUE");
     sandbox.fails("query --parameter=n:INT64:x 'SELECT @n'").says("Bad int64 value: x");
 }
+
+#[test]
+fn a_script_that_ends_in_a_transaction_says_that_its_changes_are_undone() {
+    let sandbox = Sandbox::with_staff();
+    let script = "BEGIN TRANSACTION; DELETE hr.staff WHERE TRUE";
+    sandbox.ok(&format!("query '{script}'")).says("Deleted 3 rows").says("are undone");
+    let committed = sandbox.ok(&format!("query '{script}; COMMIT'")).says("Deleted 3 rows");
+    assert!(!committed.stderr.contains("undone"));
+}

@@ -37,6 +37,9 @@ pub(crate) struct Query {
     /// The value of @NAME, or without a name of the next `?`; or a JSON file of them. Repeatable
     #[arg(long, value_name = "NAME:TYPE:VALUE")]
     parameter: Vec<String>,
+    /// Where the job runs [default: where its tables are]
+    #[arg(long)]
+    location: Option<String>,
     #[command(flatten)]
     dialect: crate::args::DialectFlag,
 }
@@ -53,7 +56,7 @@ impl Query {
             query_parameters,
             ..QueryConfig::default()
         };
-        let runner = Runner { context, config, max_rows: self.max_rows };
+        let runner = Runner { context, config, location: self.location, max_rows: self.max_rows };
         let sql = match (self.words.is_empty(), io::stdin().is_terminal()) {
             (true, true) => {
                 refuse_flags("the prompt", &[("--job_id", context.job_id.is_some())])?;
@@ -76,6 +79,7 @@ struct Runner<'a, 'c> {
     context: &'a Context<'c>,
     /// Without a text.
     config: QueryConfig,
+    location: Option<String>,
     max_rows: Option<u64>,
 }
 
@@ -85,7 +89,7 @@ impl Runner<'_, '_> {
         let started = with_progress("Querying", |_| {
             let backend = self.context.backend()?;
             let QueryOutput { job, rows } =
-                match self.context.start(&config.clone().into(), None)? {
+                match self.context.start(&config.clone().into(), self.location.clone())? {
                     Start::New(reference) => backend.query(&reference, &config, progress)?,
                     Start::Earlier(job) => {
                         let rows = job.result_table().map(|it| backend.list_rows(it, 0, u64::MAX));
@@ -132,6 +136,8 @@ impl Runner<'_, '_> {
             script.statistics.num_child_jobs.unwrap_or(0).saturating_sub(children.len() as u64);
         if unlisted > 0 {
             terminal::note(format_args!("{} ran too", counted(unlisted, "more statement")));
+        } else if report::leaves_transaction_open(&children) {
+            terminal::warning("the transaction was not committed, so its changes are undone");
         }
         Ok(())
     }

@@ -17,6 +17,13 @@ pub(super) fn is_expression(job: &Job) -> bool {
     script.is_some_and(|it| it.evaluation_kind == EvaluationKind::Expression)
 }
 
+/// Whether a script ended within a transaction. Its `children` are the newest first.
+pub(super) fn leaves_transaction_open(children: &[Job]) -> bool {
+    let done = children.iter().filter(|child| child.status.error_result.is_none());
+    let mut kinds = done.filter_map(|child| Some(&child.statistics.query.as_ref()?.statement_type));
+    kinds.find_map(|kind| kind.strip_suffix("_TRANSACTION")) == Some("BEGIN")
+}
+
 /// Says nothing of a query, whose rows speak for it, nor of the error that failed a job.
 pub(super) fn statement(context: &Context, job: &Job) {
     print_findings(job, None);
