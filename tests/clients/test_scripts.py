@@ -59,3 +59,26 @@ def test_nested_parameters(bq: bigquery.Client) -> None:
     (row,) = bq.query_and_wait(sql, job_config=QueryJobConfig(query_parameters=parameters))
     since = {"start": date(2024, 1, 31), "end": None}
     assert row.values() == (["fig", "it's"], 0, 3, False, since, "0-1 2 3:0:0")
+
+
+def test_default_values_reach_streams_and_appends(bq: bigquery.Client, dataset: str) -> None:
+    schema = [
+        bigquery.SchemaField("n", "INT64"),
+        bigquery.SchemaField("tag", "STRING", default_value_expression="'new'"),
+        bigquery.SchemaField("id", "STRING", "REQUIRED", "GENERATE_UUID()"),
+    ]
+    table = bq.create_table(bigquery.Table(f"shop.{dataset}.t", schema))
+    assert table.schema[1].default_value_expression == "'new'"
+    rows = [{"n": 1}, {"n": 2, "TAG": "given"}, {"n": 3, "tag": None}, {"n": 0, "id": None}]
+    (refused,) = bq.insert_rows_json(table, rows, skip_invalid_rows=True)
+    assert refused["index"] == 3
+    append = QueryJobConfig(destination=table, write_disposition="WRITE_APPEND")
+    bq.query("SELECT n FROM UNNEST(GENERATE_ARRAY(4, 70000)) n", append).result(max_results=0)
+    sql = f"SELECT tag, COUNT(DISTINCT id), MIN(n) FROM {dataset}.t GROUP BY tag ORDER BY tag"
+    found = [row.values() for row in bq.query_and_wait(sql)]
+    assert found == [(None, 1, 3), ("given", 1, 2), ("new", 69998, 1)]
+
+    bq.query_and_wait(f"CREATE TABLE {dataset}.narrow AS SELECT 1 AS n")
+    copy = bigquery.CopyJobConfig(write_disposition="WRITE_APPEND")
+    with pytest.raises(exceptions.BadRequest, match="has a default value"):
+        bq.copy_table(f"{dataset}.narrow", table, job_config=copy).result()

@@ -68,6 +68,9 @@ pub struct QueryStatistics {
     pub cache_hit: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub referenced_tables: Vec<TableRef>,
+    /// The stored functions that it calls.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub referenced_routines: Vec<crate::RoutineRef>,
     /// Of a table that a statement creates, or in a dry run, of the result.
     pub schema: Option<Schema>,
     #[serde_as(as = "Option<DisplayFromStr>")]

@@ -25,6 +25,22 @@ fn guessed(field: Field, fixed: bool, options: &Options) -> ColumnPlan {
     }
 }
 
+/// A column with a default value is not read if the header lacks it, so that it gets that value.
+fn without_defaulted<'a>(
+    load: &Load,
+    table: &'a Schema,
+    shape: &Shape,
+) -> impl Iterator<Item = &'a Field> {
+    let header = shape.header.as_ref().filter(|_| shape.by_name && !load.replaces_table());
+    let named = header.map(|header| load.name_index(&table.fields).find(header));
+    let is_absent = move |at| named.as_ref().is_some_and(|named| !named.contains(&Some(at)));
+    let aborts = load.config.loadbay.on_missing_column == Some(OnMissingColumn::Abort);
+    let fields = table.fields.iter().enumerate();
+    let read =
+        fields.filter(move |(at, field)| field.default.is_none() || aborts || !is_absent(*at));
+    read.map(|(_, field)| field)
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct ColumnSet {
     pub(crate) plans: Vec<ColumnPlan>,
@@ -61,10 +77,9 @@ impl ColumnSet {
                 if load.replaces_table()
                     && shape.names_others(&load.name_index(&schema.fields)) => {}
             Columns::Table(schema) => {
-                set.known = schema.fields.len();
-                set.plans.extend(
-                    schema.fields.iter().map(|field| guessed(field.clone(), true, options)),
-                );
+                let fields = without_defaulted(load, schema, shape);
+                set.plans.extend(fields.map(|field| guessed(field.clone(), true, options)));
+                set.known = set.plans.len();
                 let may_add = load
                     .config
                     .schema_update_options
@@ -243,10 +258,21 @@ impl ColumnSet {
         header: &[String],
     ) -> Result<Vec<Option<usize>>, String> {
         let mut positions = vec![None; self.plans.len()];
+        let in_table = match &load.columns {
+            Columns::Table(table) if (1..table.fields.len()).contains(&self.known) => {
+                load.name_index(&table.fields).find(header)
+            }
+            _ => vec![None; header.len()],
+        };
         for (position, (name, column)) in header.iter().zip(names.find(header)).enumerate() {
             match column {
                 Some(column) if positions[column].replace(position).is_some() => {
                     return Err(format!("The header names the column \"{name}\" twice."));
+                }
+                None if in_table[position].is_some() => {
+                    return Err(format!(
+                        "The header names the column \"{name}\", which the first file leaves to its default value. Load them apart."
+                    ));
                 }
                 None if !load.options.ignore_unknown_values => {
                     return Err(format!(
@@ -262,7 +288,8 @@ impl ColumnSet {
         let aborts = load.config.loadbay.on_missing_column == Some(OnMissingColumn::Abort);
         let mut absent =
             self.plans.iter().zip(&positions).filter(|(_, position)| position.is_none());
-        match absent.find(|(plan, _)| aborts || plan.field.mode == Mode::Required) {
+        let is_needed = |field: &Field| field.mode == Mode::Required || field.default.is_some();
+        match absent.find(|(plan, _)| aborts || is_needed(&plan.field)) {
             Some((plan, _)) => Err(format!("The header lacks the column \"{}\".", plan.field.name)),
             None => Ok(positions),
         }

@@ -54,6 +54,7 @@ impl Level<'_> {
                 return Err(self.changed_type(column, field));
             }
             match (column.mode, field) {
+                (_, None) if column.default.is_some() => {}
                 (Mode::Required, None | Some(Field { mode: Mode::Nullable, .. })) if may_relax => {
                     column.mode = Mode::Nullable;
                 }
@@ -104,6 +105,13 @@ impl Level<'_> {
     }
 
     fn check_addition(&self, field: &Field) -> Result<()> {
+        if field.default.is_some() {
+            return Err(Error::invalid(format!(
+                "Add field with default value to an existing table schema is not supported. \
+                 Add {} first, and then set its default.",
+                self.path(field)
+            )));
+        }
         if field.mode != Mode::Required {
             return Ok(());
         }

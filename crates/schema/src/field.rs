@@ -38,6 +38,9 @@ pub struct Field {
     #[serde_as(as = "Option<DisplayFromStr>")]
     pub scale: Option<u8>,
     pub rounding_mode: Option<RoundingMode>,
+    /// The SQL expression for a row that is written without this column.
+    #[serde(rename = "defaultValueExpression")]
+    pub default: Option<String>,
 }
 
 fn as_element_type<S: Serializer>(ty: &Option<Type>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -127,6 +130,7 @@ impl Field {
             precision: None,
             scale: None,
             rounding_mode: None,
+            default: None,
         }
     }
 

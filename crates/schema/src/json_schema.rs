@@ -7,11 +7,10 @@ use serde_json::Value;
 use crate::{Error, Field, Mode, Result, RoundingMode, Schema, Type};
 
 /// Members of BigQuery's `TableFieldSchema` that Loadbay takes only when they are empty.
-const UNSUPPORTED: [&str; 7] = [
+const UNSUPPORTED: [&str; 6] = [
     "categories",
     "collation",
     "dataPolicies",
-    "defaultValueExpression",
     "foreignTypeDefinition",
     "policyTags",
     "timestampPrecision",
@@ -72,6 +71,9 @@ fn set_member(field: &mut Field, key: &str, value: &Value) -> Result<()> {
         "name" | "type" => {}
         "mode" => field.mode = text()?.map(Mode::from_name).transpose()?.unwrap_or_default(),
         "description" => field.description = text()?.map(str::to_owned),
+        "defaultValueExpression" => {
+            field.default = text()?.filter(|it| !it.eq_ignore_ascii_case("NULL")).map(Into::into);
+        }
         "maxLength" => field.max_length = given.map(|value| number(key, value)).transpose()?,
         "precision" => field.precision = given.map(|value| number(key, value)).transpose()?,
         "scale" => field.scale = given.map(|value| number(key, value)).transpose()?,

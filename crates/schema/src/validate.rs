@@ -41,6 +41,11 @@ fn check_fields(fields: &[Field], prefix: &str, depth: usize) -> Result<()> {
         if let Some(fault) = parameter_fault(field) {
             return Err(Error::invalid(format!("Field {name}: {fault}")));
         }
+        if depth > 0 && field.default.is_some() {
+            return Err(Error::invalid(format!(
+                "Field {name}: only a whole column can have a default value"
+            )));
+        }
         let length = field.description.as_ref().map_or(0, |text| text.chars().count());
         if length > MAX_DESCRIPTION_CHARS {
             return Err(Error::invalid(format!(

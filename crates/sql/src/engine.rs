@@ -150,6 +150,16 @@ impl Engine {
         })
     }
 
+    /// The time of a FOR SYSTEM_TIME AS OF, in microseconds.
+    pub fn system_time(
+        &self,
+        time: &ast::Expr,
+        context: &QueryContext,
+        catalog: &dyn Catalog,
+    ) -> Result<i64> {
+        with_stack(|| Statement::new(&Ids::default(), context, catalog).binder().system_time(time))
+    }
+
     /// Checks the body of `function`, and gives its type unless that depends on the arguments.
     pub fn check_function(
         &self,

@@ -22,13 +22,15 @@ pub fn redact(mut job: Job, caller: &Caller) -> Job {
     job
 }
 
-/// Whether a job shows anything of a table. Until a query is planned, it may.
+/// Whether a job shows anything of a table or a stored function. Until a query is planned, it may.
 fn reads_tables(job: &Job) -> bool {
     // A table that is missing, or is in a forbidden location, is not among the referenced ones.
     let missed_table = (job.status.error_result.as_ref())
         .is_some_and(|error| matches!(error.reason, Reason::NotFound | Reason::ConditionNotMet));
     let is_plain = |query: &QueryStatistics| {
-        query.statement_type == QueryStatistics::SELECT && query.referenced_tables.is_empty()
+        query.statement_type == QueryStatistics::SELECT
+            && query.referenced_tables.is_empty()
+            && query.referenced_routines.is_empty()
     };
     missed_table || !job.statistics.query.as_ref().is_some_and(is_plain)
 }

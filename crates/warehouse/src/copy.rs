@@ -60,9 +60,11 @@ fn attempt(
     tables.iter().try_for_each(|(table, _)| crate::tables::require_stored(table))?;
     let schema = tables[0].0.schema.clone();
     let columns = |schema: &Schema| {
-        Vec::from_iter(
-            schema.fields.iter().map(|field| Field { description: None, ..field.clone() }),
-        )
+        Vec::from_iter(schema.fields.iter().map(|field| Field {
+            description: None,
+            default: None,
+            ..field.clone()
+        }))
     };
     if let Some((other, _)) = tables.iter().find(|it| columns(&it.0.schema) != columns(&schema)) {
         let (first, other) = (&sources[0], &other.reference);

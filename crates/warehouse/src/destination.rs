@@ -2,11 +2,15 @@
 
 use loadbay_api::{CreateDisposition, Job, SchemaUpdateOption, TableProperties, WriteDisposition};
 use loadbay_load::schema_change;
-use loadbay_schema::{Arrangement, Error, ExpiredKeys, Result, Schema, TableRef};
+use loadbay_schema::{
+    Arrangement, Error, ExpiredKeys, Field, Result, Schema, StoredFile, TableRef,
+};
 use loadbay_store::{Catalog, Commit, Dataset, DatasetOptions, Table, TableOptions};
 
 use crate::checks::DEFAULT_LOCATION;
+use crate::defaults::{self, Defaults};
 use crate::partitions::{self, Placement};
+use crate::run::Run;
 use crate::{Warehouse, checks, locations, results, tables};
 
 pub(crate) struct Destination<'a> {
@@ -99,6 +103,24 @@ impl<'a> Destination<'a> {
         })
     }
 
+    /// Adds to `files`, and to their `schema`, the columns that they leave to the table's defaults.
+    pub(crate) fn fill_defaults(
+        &self,
+        warehouse: &Warehouse,
+        run: &Run,
+        schema: &mut Schema,
+        files: Vec<StoredFile>,
+    ) -> Result<Vec<StoredFile>> {
+        let (_, table) = warehouse.store.read(|catalog| self.find(catalog, &run.job))?;
+        let columns = self.left_to_defaults(table.as_ref(), schema);
+        Defaults::new(warehouse, &run.job.statistics.caller.name).fill(run, columns, schema, files)
+    }
+
+    fn left_to_defaults(&self, table: Option<&Table>, rows: &Schema) -> Vec<Field> {
+        let kept = table.filter(|_| self.write != WriteDisposition::WriteTruncate);
+        kept.map(|table| defaults::left_out(&table.schema, rows)).unwrap_or_default()
+    }
+
     /// The keys that make a row a bad record.
     pub(crate) fn expired_keys(
         &self,
@@ -133,6 +155,13 @@ impl<'a> Destination<'a> {
     pub(crate) fn prepare(&self, commit: &Commit, job: &Job, rows: &Schema) -> Result<Table> {
         let (dataset, table) = self.find(commit, job)?;
         let schema = self.admit(commit, table.as_ref(), Some(rows))?;
+        if let Some(Field { name, .. }) = self.left_to_defaults(table.as_ref(), rows).first() {
+            return Err(Error::invalid(format!(
+                "The rows lack the column {name} of {}, which has a default value. Add them with \
+                 INSERT ... SELECT.",
+                self.table
+            )));
+        }
         if let Some((mut table, schema)) = table.zip(schema) {
             if let WriteDisposition::WriteTruncate | WriteDisposition::WriteTruncateData =
                 self.write

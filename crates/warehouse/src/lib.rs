@@ -11,6 +11,7 @@ mod compaction;
 mod constraints;
 mod copy;
 mod datasets;
+mod defaults;
 mod destination;
 mod external;
 mod extract;

@@ -12,7 +12,7 @@ use loadbay_store::{Catalog, Commit, Table};
 
 use crate::destination::Destination;
 use crate::run::{Accepted, Run};
-use crate::{Warehouse, jobs, locations, sources};
+use crate::{Warehouse, defaults, jobs, locations, sources};
 
 /// A load that has not been refused, and so becomes a job.
 pub(crate) struct Request<'a> {
@@ -87,6 +87,7 @@ impl<'a> Request<'a> {
             LoadConfig { write_disposition: Some(destination.write), ..config.clone() };
         let (effective, columns) = against_table(config_as_settled, table);
         let plan = LoadPlan::new(&effective, columns.as_ref(), warehouse.exact)?;
+        config.schema.iter().try_for_each(|schema| defaults::check(warehouse, &schema.fields))?;
         Ok(Self { warehouse, job, config, destination, uris, local, plan, companion: None })
     }
 
@@ -157,6 +158,8 @@ impl<'a> Request<'a> {
         run.job.status.errors.extend(outcome.further_error);
         let mut loaded = watched.and(outcome.result)?;
         kept?;
+        let (schema, files) = (&mut loaded.schema, loaded.files);
+        loaded.files = self.destination.fill_defaults(self.warehouse, run, schema, files)?;
         let placement =
             self.destination.placement(self.warehouse, &run.job, Some(&loaded.schema))?;
         loaded.files = run.place(&placement, &loaded.schema, loaded.files, progress)?;

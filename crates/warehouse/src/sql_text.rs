@@ -150,7 +150,8 @@ pub(crate) fn data_type(field: &Field) -> String {
 fn column(field: &Field) -> String {
     let not_null = if field.mode == Mode::Required { " NOT NULL" } else { "" };
     let (name, ty) = (identifier(&field.name), type_with(field, column));
-    format!("{name} {ty}{not_null}{}", column_options(field))
+    let default = String::from_iter(field.default.iter().map(|text| format!(" DEFAULT {text}")));
+    format!("{name} {ty}{default}{not_null}{}", column_options(field))
 }
 
 fn type_with(field: &Field, member: fn(&Field) -> String) -> String {

@@ -3,7 +3,7 @@ use loadbay_load::schema_change;
 use loadbay_schema::{Error, Reason, Result, Schema, TableRef, names};
 use loadbay_store::{Catalog, Commit, Dataset, TableOptions};
 
-use crate::{Warehouse, checks, datasets, external, keys, partitions, results, views};
+use crate::{Warehouse, checks, datasets, defaults, external, keys, partitions, results, views};
 
 const KEEPS_KIND: &str = "A table cannot become a view, nor a view a table";
 
@@ -28,7 +28,17 @@ pub(crate) fn define(warehouse: &Warehouse, table: &mut Table) -> Result<()> {
     options(table, warehouse.store.now())?;
     external::define(warehouse, table)?;
     views::define(warehouse, table)?;
-    table.schema.iter().filter(|schema| !schema.fields.is_empty()).try_for_each(Schema::validate)
+    let mut schema = table.schema.iter().filter(|schema| !schema.fields.is_empty());
+    schema.try_for_each(|schema| check_schema(warehouse, table, schema))
+}
+
+/// Checks `schema` as that of `table`.
+pub(crate) fn check_schema(warehouse: &Warehouse, table: &Table, schema: &Schema) -> Result<()> {
+    schema.validate()?;
+    if table.external_data_configuration.is_some() {
+        defaults::refuse(&schema.fields, "an external table")?;
+    }
+    defaults::check(warehouse, &schema.fields)
 }
 
 /// Creates a table that has been through [`define`].
@@ -106,8 +116,8 @@ impl Warehouse {
                 return Err(Error::invalid(KEEPS_KIND));
             }
             partitions::check_change(&table, &options.arrangement)?;
-            if let Some(schema) = changed.schema.filter(|schema| *schema != table.schema) {
-                schema.validate()?;
+            if let Some(schema) = changed.schema.take().filter(|schema| *schema != table.schema) {
+                check_schema(self, &changed, &schema)?;
                 schema_change::check_patch(&table.reference, &table.schema, &schema)?;
                 commit.set_schema(&mut table, schema)?;
             }

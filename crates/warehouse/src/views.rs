@@ -110,6 +110,7 @@ pub(crate) fn changed_schema(warehouse: &Warehouse, old: &Table, mut new: Table)
 
 /// A schema that is sent with a view can describe its columns, but not change them.
 pub(crate) fn check_given(given: &[Field], columns: &[Field]) -> Result<()> {
+    crate::defaults::refuse(given, "a view")?;
     let columns = by_name(columns);
     given.iter().try_for_each(|field| {
         match columns.get(&names::fold(&field.name)).filter(|column| column.ty == field.ty) {

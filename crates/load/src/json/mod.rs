@@ -11,6 +11,7 @@ mod passes;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
 use std::mem;
 
 use loadbay_api::{CharacterMap, LoadConfig, LoadReport, SchemaUpdateOption, WriteDisposition};
@@ -32,6 +33,9 @@ pub(crate) struct JsonLoad {
     known: Schema,
     /// Whether the rows may call for more.
     detects: bool,
+    /// Whether a column that no row names is left to its default value, if it has one.
+    leaves_to_defaults: bool,
+    replaces: bool,
     map: Option<CharacterMap>,
     encoding: Option<Encoding>,
     max_bad_records: u64,
@@ -66,6 +70,9 @@ impl JsonLoad {
         };
         let (encoding, max_bad_records) = (options::encoding(config)?, config.max_bad_records);
         Ok(Self {
+            leaves_to_defaults: config.schema.is_none()
+                && known.fields.iter().any(|field| field.default.is_some()),
+            replaces,
             known,
             detects,
             map,
@@ -86,13 +93,17 @@ impl JsonLoad {
         report: &mut LoadReport,
         further_error: &mut Option<Error>,
     ) -> Result<(Schema, Vec<StoredFile>)> {
-        let spool_folder = self.detects.then(|| run.spool_folder()).flatten();
+        let looks_ahead = self.detects || self.leaves_to_defaults;
+        let spool_folder = looks_ahead.then(|| run.spool_folder()).flatten();
         let sources = Sources::new(run.sources, self.encoding, spool_folder);
         let mut schema = self.known.clone();
-        if self.detects {
-            let judge = Judge::new(&self.options.formats, self.options.exact);
+        if looks_ahead {
+            let judge = Judge::new(&self.options.formats, self.options.sampled);
             let found = passes::detect(run, &sources, &judge)?.into_fields(&judge)?;
-            self.extend(&mut schema.fields, found, "", &mut report.notices)?;
+            self.leave_out_defaulted(&mut schema, &found)?;
+            if self.detects {
+                self.extend(&mut schema.fields, found, "", &mut report.notices)?;
+            }
         }
         // Rows that gave no column are read all the same, for the errors that say why.
         let placeholder = Schema { fields: vec![Field::new("_", Type::String)] };
@@ -107,6 +118,27 @@ impl JsonLoad {
         }
         schema.validate()?;
         Ok((schema, files))
+    }
+
+    /// Takes away each column with a default value that is not among the `found` keys.
+    fn leave_out_defaulted(&self, schema: &mut Schema, found: &[Field]) -> Result<()> {
+        let index = MemberIndex::new(&schema.fields, self.options.matching);
+        let named = HashSet::<_>::from_iter(found.iter().filter_map(|key| index.find(&key.name)));
+        if named.is_empty() {
+            return Ok(());
+        }
+        for at in (0..schema.fields.len()).rev().filter(|at| !named.contains(at)) {
+            match &schema.fields[at] {
+                Field { default: None, .. } => {}
+                Field { name, .. } if self.replaces => {
+                    return Err(Error::unsupported(format_args!(
+                        "Replacing a table with rows that leave {name} to its default value"
+                    )));
+                }
+                _ => drop(schema.fields.remove(at)),
+            }
+        }
+        Ok(())
     }
 
     /// Adds the fields that `columns` lacks. `found` are named by their keys.

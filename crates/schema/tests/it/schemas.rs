@@ -84,7 +84,7 @@ fn json_schemas_refuse_by_name() {
         ("type", json!(null), "\"type\" must be given"),
         ("name", json!(1), "with a \"name\""),
         ("fields", json!([{"name": "b", "type": "TEXT"}]), "Field a: Field b: Invalid value"),
-        ("defaultValueExpression", json!("1"), "defaultValueExpression is not supported"),
+        ("defaultValueExpression", json!(1), "must be given as a string"),
         ("collation", json!("und:ci"), "collation is not supported"),
         ("policyTags", json!({"names": ["x"]}), "policyTags is not supported"),
         ("nullable", json!(null), "Unknown key \"nullable\""),

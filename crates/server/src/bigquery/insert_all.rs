@@ -59,7 +59,8 @@ pub(super) async fn insert(
                 .map(|id| id.as_str().map_or_else(|| id.to_string(), str::to_owned)),
             json: row.json.as_deref().map_or("{}", RawValue::get),
         });
-        let options = StreamOptions { skip_invalid_rows, ignore_unknown_values };
+        let options =
+            StreamOptions { user: &caller.name, skip_invalid_rows, ignore_unknown_values };
         warehouse.insert_rows(&table, &Vec::from_iter(rows), options)
     });
     let faults = faults.await?;

@@ -19,6 +19,7 @@ mod select;
 mod select_list;
 mod set_operation;
 mod subquery;
+mod system_time;
 mod table;
 mod types;
 mod window;

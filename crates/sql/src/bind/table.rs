@@ -4,17 +4,14 @@ use std::iter::zip;
 use std::sync::Arc;
 
 use datafusion::catalog::{MemTable, TableProvider};
-use datafusion::scalar::ScalarValue;
-use loadbay_functions::coerce::try_coerce;
 use loadbay_functions::{Constant, Modifiers, Ty, Typed, cast, stored};
-use loadbay_schema::{Field, Reason, Result, Schema, TableRef, Type};
+use loadbay_schema::{Field, Reason, Result, Schema, TableRef};
 use loadbay_syntax::ast::{self, Ident, Location, Path};
 use loadbay_syntax::error_at;
 
 use super::scope::{Named, Scope};
 use super::{Binder, Place, Relation, builtin, id_of};
 use crate::error::from_datafusion;
-use crate::plan::fold;
 use crate::plan::rel::{Computed, Op, Rel, Source};
 use crate::scan::{SourcedTable, StoredTable};
 use crate::{Relation as Found, TableData};
@@ -65,18 +62,6 @@ impl Binder<'_> {
         Ok((rel, Scope::of_table(alias, columns, pseudo)))
     }
 
-    fn system_time(&self, time: &ast::Expr) -> Result<i64> {
-        let value = self.clause("FOR SYSTEM_TIME AS OF", &Scope::default()).expr(time)?;
-        let problem =
-            format!("FOR SYSTEM_TIME AS OF must be of type TIMESTAMP but was of type {}", value.ty);
-        let value =
-            try_coerce(value, &Type::Timestamp.into()).unwrap_or(Err(problem)).at(time.at)?;
-        match fold(&value.expr)? {
-            Some(ScalarValue::TimestampMicrosecond(Some(micros), _)) => Ok(micros),
-            _ => Err(error_at(time.at, "FOR SYSTEM_TIME AS OF must be a constant other than NULL")),
-        }
-    }
-
     fn scan(&self, name: &TableRef, data: TableData) -> Result<Scanned> {
         let fields = data.schema.fields.clone();
         if let Some(source) = data.source {
@@ -119,15 +104,23 @@ impl Binder<'_> {
         tables: Vec<(String, TableRef, TableData)>,
         at: Location,
     ) -> Result<Scanned> {
-        let suffix = Field::new("_TABLE_SUFFIX", Type::String);
-        let fields = Vec::from_iter(schema.fields.iter().chain([&suffix]));
+        let mut scans = Vec::new();
+        for (suffix, name, data) in tables {
+            let (rel, columns, mut pseudo) = self.scan(&name, data)?;
+            pseudo.push(Named::new(Some("_TABLE_SUFFIX"), Typed::from(&Constant::string(&suffix))));
+            scans.push((name, rel, columns, pseudo));
+        }
+        // The tables are partitioned alike, and so have the same pseudo-columns.
+        let pseudo = scans.iter().take(1).flat_map(|(.., pseudo)| pseudo);
+        let pseudo =
+            Vec::from_iter(pseudo.map(|it| it.value.ty.field(it.name().unwrap_or_default())));
+        let fields = Vec::from_iter(schema.fields.iter().chain(&pseudo));
         let types = Vec::from_iter(fields.iter().map(|field| Ty::of(field)));
         let mut merged =
             Vec::from_iter(types.iter().map(|ty| (self.ids.fresh(ty.arrow()), Vec::new())));
         let mut inputs = Vec::new();
-        for (text, name, data) in tables {
-            let (rel, mut columns, _) = self.scan(&name, data)?;
-            columns.push(Named::new(Some(&suffix.name), Typed::from(&Constant::string(&text))));
+        for (name, rel, mut columns, pseudo) in scans {
+            columns.extend(pseudo);
             let mut computed = Computed::new();
             for ((field, ty), (_, sources)) in zip(zip(&fields, &types), &mut merged) {
                 let value = match columns.iter().find(|column| column.is(&field.name)) {

@@ -34,7 +34,7 @@ pub fn resolve_type(written: &TypeName) -> Result<Ty> {
     }
 }
 
-/// The type of an expression or a variable, which has no parameters.
+/// The type of an expression or an argument, which has no parameters.
 pub fn plain_type(written: &TypeName) -> Result<Ty> {
     let ty = resolve_type(written)?;
     refuse_parameters(written).map(|()| ty)
@@ -43,7 +43,7 @@ pub fn plain_type(written: &TypeName) -> Result<Ty> {
 fn refuse_parameters(written: &TypeName) -> Result<()> {
     match &written.kind {
         _ if !written.parameters.is_empty() => {
-            Err(unsupported(written.at, "A parameterized type outside a table"))
+            Err(unsupported(written.at, "A parameterized type outside a column or a variable"))
         }
         TypeKind::Named(_) | TypeKind::Range(_) => Ok(()),
         TypeKind::Array(element) => refuse_parameters(&element.ty),

@@ -170,6 +170,7 @@ fn column_rows(table: &Table) -> Vec<Value> {
             "is_partitioning_column": yes_no(is_pseudo || key.as_ref() == Some(&name)),
             "clustering_ordinal_position":
                 clustering.iter().position(|it| *it == name).map(|index| index + 1),
+            "column_default": field.default,
             "rounding_mode": field.rounding_mode,
         })
     });

@@ -31,7 +31,7 @@ pub(crate) use self::step::Step;
 
 pub(crate) fn execute(step: &mut Step, statement: &Statement) -> Result<()> {
     transaction::admit(step, statement)?;
-    match &statement.kind {
+    let result = match &statement.kind {
         StatementKind::Query(query) => select::execute(step, query),
         StatementKind::Dml(statement) => dml::execute(step, statement),
         StatementKind::Transaction(control) => transaction::control(step, *control, statement.at),
@@ -39,7 +39,14 @@ pub(crate) fn execute(step: &mut Step, statement: &Statement) -> Result<()> {
         StatementKind::LoadData(load) => load_data::execute(step, load),
         StatementKind::ExportData(export) => export_data::execute(step, export, statement.at),
         StatementKind::Script(_) => Err(Error::internal("control flow is no job of its own")),
-    }
+    };
+    // Code that the API shares refuses without knowing of a statement.
+    result.map_err(|mut error| {
+        if error.message.ends_with(" is not supported") {
+            error.message += &format!(" at {}", statement.at);
+        }
+        error
+    })
 }
 
 /// BigQuery's `statementType`.

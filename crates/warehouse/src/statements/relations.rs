@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use loadbay_api::{Role, is_temporary};
+use loadbay_api::{Role, RoutineRef, is_temporary};
 use loadbay_schema::{DatasetRef, Error, Reason, Result, TableFile, TableRef};
 use loadbay_sql::{Catalog, Relation, SqlFunction, TableData};
 use loadbay_store::Table;
@@ -20,22 +20,24 @@ pub(crate) struct Relations<'a> {
     run: &'a Run<'a>,
     location: RefCell<Option<String>>,
     seen: RefCell<Vec<TableRef>>,
+    called: RefCell<Vec<RoutineRef>>,
 }
 
 impl<'a> Relations<'a> {
     pub(super) fn new(session: &'a Session, run: &'a Run) -> Self {
-        let seen = run.job.statistics.query.as_ref().map(|it| it.referenced_tables.clone());
+        let so_far = run.job.statistics.query.as_ref();
         Self {
             session,
             run,
             location: run.job.job_reference.location.clone().into(),
-            seen: seen.unwrap_or_default().into(),
+            seen: so_far.map(|it| it.referenced_tables.clone()).unwrap_or_default().into(),
+            called: so_far.map(|it| it.referenced_routines.clone()).unwrap_or_default().into(),
         }
     }
 
-    /// The job's location and its referenced tables.
-    pub(super) fn finish(self) -> (Option<String>, Vec<TableRef>) {
-        (self.location.into_inner(), self.seen.into_inner())
+    /// The job's location, and its referenced tables and routines.
+    pub(super) fn finish(self) -> (Option<String>, Vec<TableRef>, Vec<RoutineRef>) {
+        (self.location.into_inner(), self.seen.into_inner(), self.called.into_inner())
     }
 
     /// Fails if the job is to stop.
@@ -189,7 +191,13 @@ impl Catalog for Relations<'_> {
     }
 
     fn function(&self, path: &[&str], within: Option<&DatasetRef>) -> Result<Option<SqlFunction>> {
-        self.session.function(path, within)
+        let function = self.session.function(path, within)?;
+        let stored = function.as_ref().and_then(|it| it.dataset.clone()).zip(path.last());
+        let name = stored.map(|(dataset, name)| RoutineRef::new(dataset, *name));
+        let mut called = self.called.borrow_mut();
+        let name = name.filter(|name| !called.contains(name));
+        called.extend(name);
+        Ok(function)
     }
 }
 

@@ -38,11 +38,12 @@ pub(crate) fn save(
 }
 
 fn write_to_destination(step: &mut Step, answer: Answer, destination: &Destination) -> Result<()> {
-    let schema = answer.schema.clone();
+    let mut schema = answer.schema.clone();
     schema.validate()?;
     let placement = destination.placement(step.warehouse(), &step.run.job, Some(&schema))?;
     step.wait_for_turn()?;
     let files = rows::write(&step.run.work, &schema, step.rows(answer))?;
+    let files = destination.fill_defaults(step.warehouse(), step.run, &mut schema, files)?;
     let files = step.run.place(&placement, &schema, files, &Progress::default())?;
     step.commit(|commit, job| {
         if let Some(query) = &mut job.statistics.query {

@@ -98,9 +98,10 @@ impl<'s, 'w> Step<'s, 'w> {
     ) -> Result<T> {
         let relations = Relations::new(self.session, self.run);
         let bound = bind(self.session.engine()?, &self.session.context, &relations);
-        let (location, tables) = relations.finish();
+        let (location, tables, routines) = relations.finish();
         self.run.job.job_reference.location = location;
         self.statistics().referenced_tables = tables;
+        self.statistics().referenced_routines = routines;
         bound
     }
 

@@ -133,6 +133,8 @@ fn a_statement_needs_its_roles_wherever_it_runs() {
     }
     let export = "EXPORT DATA OPTIONS (uri = 'gs://box/*', format = 'CSV') AS SELECT 1 AS n";
     run(4, export).fails(403, "accessDenied", "storage.objectAdmin");
+    let keyed = "SELECT 1; CREATE TEMP TABLE k (n INT64 REFERENCES d.t (n) NOT ENFORCED)";
+    run(1, keyed).fails(403, "accessDenied", ROLES[1]);
     run(2, "CALL d.empty()").fails(403, "accessDenied", ROLES[2]);
     run(1, "CALL d.empty()").fails(403, "accessDenied", ROLES[1]);
     run(1, "CREATE TEMP TABLE t AS SELECT 1 AS n; INSERT t VALUES (2); SELECT * FROM t").ok();
@@ -162,4 +164,14 @@ fn a_scripts_results_and_errors_need_the_roles_of_whoever_ran_it() {
             "{seen}"
         );
     }
+}
+
+#[test]
+fn what_a_stored_function_returns_is_for_data_viewers() {
+    let send = guarded_project();
+    send(3, "POST", "queries", &json!({"query": "CREATE FUNCTION d.f() AS ('secret')"})).ok();
+    let job = send(2, "POST", "queries", &json!({"query": "SELECT d.f()"})).ok();
+    let path = format!("queries/{}", text(&job["jobReference"]["jobId"]));
+    assert_eq!(first_row(&send(2, "GET", &path, &json!({})).ok()), json!(["secret"]));
+    send(1, "GET", &path, &json!({})).fails(403, "accessDenied", ROLES[1]);
 }

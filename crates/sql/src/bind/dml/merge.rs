@@ -98,7 +98,7 @@ impl Binder<'_> {
                         target.fit_columns(&positions, values, clause.at)?
                     }
                 };
-                Some(target.new_row(&positions, values))
+                Some(target.new_row(&positions, values)?)
             }
         };
         Ok(Action { when: clause.when, conditions: conditions.unwrap_or_default(), values })

@@ -113,7 +113,7 @@ impl Binder<'_> {
                 (relation.rel, target.fit_columns(&positions, values, query.at)?)
             }
         };
-        Ok(Changes::new(rel, None, Some(target.new_row(&positions, values))))
+        Ok(Changes::new(rel, None, Some(target.new_row(&positions, values)?)))
     }
 
     /// The rows become one array, since a union of thousands would be slow to plan.

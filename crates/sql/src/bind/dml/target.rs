@@ -9,7 +9,7 @@ use loadbay_functions::{Modifiers, Ty, Typed, case, nested};
 use loadbay_schema::text::Value;
 use loadbay_schema::{Field, Partition, Result, TableRef, Type, names};
 use loadbay_syntax::ast::{self, Assignment, ExprKind, Ident, Location, ValuesRow};
-use loadbay_syntax::error_at;
+use loadbay_syntax::{error_at, parse_expression};
 
 use crate::TableData;
 use crate::bind::expr::Clause;
@@ -117,7 +117,8 @@ impl<'a> Target<'a> {
         check_count(positions, row.values.len(), row.at)?;
         let clause = self.binder.clause("INSERT", scope);
         let values = zip(positions, &row.values).map(|(&position, written)| {
-            self.fit(position, value_or_default(clause, written)?, "Value", written.at)
+            let value = self.value_or_default(&[position], clause, written)?;
+            self.fit(position, value, "Value", written.at)
         });
         values.collect()
     }
@@ -157,14 +158,38 @@ impl<'a> Target<'a> {
         self.old_row.iter().map(|old| Typed::constant(None, old.ty.clone())).collect()
     }
 
-    /// A whole row that has `values` at `positions`.
-    pub(super) fn new_row(&self, positions: &[usize], values: Vec<Typed>) -> Vec<Typed> {
-        let mut row = self.null_row();
-        if let Some(time) = &self.current_partition {
-            row[self.fields.len() - 1] = time.clone();
+    /// A whole row that has `values` at `positions`, and elsewhere the columns' defaults.
+    pub(super) fn new_row(&self, positions: &[usize], values: Vec<Typed>) -> Result<Vec<Typed>> {
+        let mut given = HashMap::<_, _>::from_iter(zip(positions.iter().copied(), values));
+        let columns = 0..self.fields.len();
+        columns.map(|at| given.remove(&at).map_or_else(|| self.default(at), Ok)).collect()
+    }
+
+    fn default(&self, position: usize) -> Result<Typed> {
+        let is_last = position + 1 == self.fields.len();
+        match (&self.fields[position].default, &self.current_partition) {
+            (_, Some(time)) if is_last => Ok(time.clone()),
+            (None, _) => Ok(Typed::constant(None, self.ty(position).clone())),
+            (Some(text), _) => {
+                let expr = parse_expression(text)?;
+                let value = self.binder.clause("DEFAULT", &Scope::default()).expr(&expr)?;
+                self.fit(position, value, "The default value", expr.at)
+            }
         }
-        zip(positions, values).for_each(|(&position, value)| row[position] = value);
-        row
+    }
+
+    /// `positions` lead to a column or to a member of one, which has no default but NULL.
+    fn value_or_default(
+        &self,
+        positions: &[usize],
+        clause: Clause<'_>,
+        written: &ast::Expr,
+    ) -> Result<Typed> {
+        match (&written.kind, positions) {
+            (ExprKind::Default, &[column]) => self.default(column),
+            (ExprKind::Default, _) => Ok(Typed::null_literal()),
+            _ => clause.expr(written),
+        }
     }
 
     /// A whole row after SET.
@@ -173,7 +198,8 @@ impl<'a> Target<'a> {
         for Assignment { target, value: written } in items {
             let (positions, to) = self.find(target)?;
             let name = Vec::from_iter(target.iter().map(|part| part.value.as_str())).join(".");
-            let value = value_or_default(self.binder.clause("UPDATE", scope), written)?;
+            let clause = self.binder.clause("UPDATE", scope);
+            let value = self.value_or_default(&positions, clause, written)?;
             let from = value.ty.clone();
             let misfit = || {
                 Err(format!(
@@ -209,14 +235,6 @@ impl<'a> Target<'a> {
             ty = &members[position].ty;
         }
         Ok((positions, ty.clone()))
-    }
-}
-
-/// No column has a default other than NULL.
-fn value_or_default(clause: Clause<'_>, written: &ast::Expr) -> Result<Typed> {
-    match written.kind {
-        ExprKind::Default => Ok(Typed::null_literal()),
-        _ => clause.expr(written),
     }
 }
 

@@ -5,11 +5,11 @@ use std::iter::zip;
 use loadbay_api::Table;
 use loadbay_schema::{Error, Field, Mode, Reason, Result, Schema, names};
 use loadbay_syntax::ast::{Alter, AlterAction, ColumnChange, Ident, Location, Path};
-use loadbay_syntax::{error_at, unsupported};
+use loadbay_syntax::error_at;
 
 use super::retype::{self, Rewritten};
 use super::{Operation, check_kind, columns, existing_table, layout, skip};
-use crate::statements::Step;
+use crate::statements::{Step, dml};
 use crate::{options, tables};
 
 pub(super) fn table(step: &mut Step, statement: &Alter) -> Result<()> {
@@ -26,8 +26,15 @@ pub(super) fn table(step: &mut Step, statement: &Alter) -> Result<()> {
     }
     let Draft { table: new, schema, origins, .. } = draft;
     if schema != old.schema {
-        schema.validate()?;
+        tables::check_schema(step.warehouse(), &new, &schema)?;
     }
+    let retypes = statement.actions.iter().any(|(action, _)| {
+        matches!(action, AlterAction::AlterColumn { change: ColumnChange::SetDataType(_), .. })
+    });
+    // Compaction and DML would replace the files that are being rewritten.
+    let turn = (retypes && !step.is_dry_run()).then(|| dml::wait_for_table(step, &old));
+    let _turn = turn.transpose()?;
+    step.run.work.catch_up()?;
     let rewritten =
         Rewritten::if_retyped(step, &old, zip(&schema.fields, origins.iter().copied()))?;
     if new.table_reference != name {
@@ -149,6 +156,11 @@ impl Draft<'_> {
         if field.mode == Mode::Required && !self.old.schema.fields.is_empty() {
             return Err(error_at(name.at, "Cannot add a NOT NULL column to an existing table"));
         }
+        if field.default.is_some() {
+            let message = "Add field with default value to an existing table schema is not \
+                           supported. Add the column, and then SET DEFAULT";
+            return Err(error_at(name.at, message));
+        }
         self.schema.fields.push(field);
         self.origins.push(None);
         Ok(())
@@ -217,9 +229,7 @@ fn changed_column(
             let message = format!("Column {} does not have a NOT NULL constraint", name.value);
             Err(error_at(name.at, message))
         }
-        ColumnChange::SetDefault(value) => {
-            Err(unsupported(value.expr.at, "A column's DEFAULT value"))
-        }
-        ColumnChange::DropDefault => Ok(field),
+        ColumnChange::SetDefault(value) => columns::with_default(step, field, value),
+        ColumnChange::DropDefault => Ok(Field { default: None, ..field }),
     }
 }

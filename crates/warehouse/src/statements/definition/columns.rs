@@ -1,18 +1,32 @@
 //! From the definitions of columns to the fields of a schema.
 
+use std::slice;
+
 use loadbay_schema::{Field, Mode, Result, Schema, Type};
-use loadbay_syntax::ast::{ColumnDefinition, Ident, Setting, TypeKind, TypeMember, TypeName};
+use loadbay_syntax::ast::{
+    ColumnDefinition, Ident, Setting, TypeKind, TypeMember, TypeName, Written,
+};
 use loadbay_syntax::{error_at, unsupported};
 
 use super::settings;
-use crate::options;
 use crate::statements::Step;
+use crate::{defaults, options};
 
 pub(super) fn column(step: &mut Step, column: &ColumnDefinition) -> Result<Field> {
-    if let Some(default) = &column.default {
-        return Err(unsupported(default.expr.at, "A column's DEFAULT value"));
+    let field = define(step, &column.name, &column.ty, column.not_null, &column.options)?;
+    match &column.default {
+        Some(default) => with_default(step, field, default),
+        None => Ok(field),
     }
-    define(step, &column.name, &column.ty, column.not_null, &column.options)
+}
+
+pub(super) fn with_default(step: &Step, field: Field, default: &Written) -> Result<Field> {
+    let text = default.text.as_str();
+    let mut field = Field { default: Some(text.into()), ..field };
+    defaults::check(step.warehouse(), slice::from_ref(&field))
+        .map_err(|error| error_at(default.expr.at, error.message))?;
+    field.default.take_if(|text| text.eq_ignore_ascii_case("NULL"));
+    Ok(field)
 }
 
 /// A column of the type `ty`, which states nothing else.
@@ -40,9 +54,18 @@ fn define(
         }
         field.mode = Mode::Required;
     }
+    validated(field, name)
+}
+
+fn validated(field: Field, name: &Ident) -> Result<Field> {
     let alone = Schema { fields: vec![field.clone()] };
     alone.validate().map_err(|error| error_at(name.at, error.message.trim_end_matches('.')))?;
     Ok(field)
+}
+
+/// A field of a type that is neither an array nor a struct, with its length or precision.
+pub(in crate::statements) fn scalar(name: &Ident, ty: &TypeName) -> Result<Field> {
+    validated(with_parameters(loadbay_sql::resolve_type(ty)?.field(&name.value), ty)?, name)
 }
 
 fn of_type(step: &mut Step, name: &Ident, ty: &TypeName) -> Result<Field> {
@@ -66,9 +89,7 @@ fn of_type(step: &mut Step, name: &Ident, ty: &TypeName) -> Result<Field> {
             let fields = fields.collect::<Result<_>>()?;
             Ok(Field { fields, ..Field::new(&name.value, Type::Struct) })
         }
-        TypeKind::Named(_) | TypeKind::Range(_) => {
-            with_parameters(loadbay_sql::resolve_type(ty)?.field(&name.value), ty)
-        }
+        TypeKind::Named(_) | TypeKind::Range(_) => scalar(name, ty),
     }
 }
 

@@ -3,7 +3,6 @@
 use std::iter::zip;
 
 use loadbay_api::{ExternalConfig, Progress, Role, Table, ViewDefinition};
-use loadbay_schema::text::Value;
 use loadbay_schema::{Error, Field, Result, Schema, TableFile, Type};
 use loadbay_store::{Catalog, Commit, Dataset};
 use loadbay_syntax::ast::{CreateTable, CreateView, IfExists, Path, Query, TableOrigin};
@@ -169,10 +168,7 @@ impl NewTable {
             TableOrigin::Copy { source, as_of, .. } => (source, as_of.as_deref()),
         };
         let as_of = as_of.map(|time| {
-            match step.evaluate(time, Some(&Type::Timestamp.into()))?.as_value() {
-                Some(Value::Int(micros)) => Ok(micros),
-                _ => Err(error_at(time.at, "FOR SYSTEM_TIME AS OF must not be NULL")),
-            }
+            step.bind(|engine, context, relations| engine.system_time(time, context, relations))
         });
         let (name, as_of) = (step.table_name(path)?, as_of.transpose()?);
         let (source, files) = step.bind(|_, _, relations| relations.read(&name, as_of))?;

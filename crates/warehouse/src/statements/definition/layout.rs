@@ -1,7 +1,7 @@
 //! What CREATE TABLE and LOAD DATA say about their table.
 
 use loadbay_api::{
-    ColumnReference, ForeignKey, HiveMode, HiveOptions, PrimaryKey, Table, TableConstraints,
+    ColumnReference, ForeignKey, HiveMode, HiveOptions, PrimaryKey, Role, Table, TableConstraints,
 };
 use loadbay_schema::text::Value;
 use loadbay_schema::{Error, Partitioning, Period, Result, Schema, Type};
@@ -88,9 +88,12 @@ pub(super) fn add_key(step: &Step, keys: &mut TableConstraints, key: &Key) -> Re
     });
     let is_free = |name: &String| keys.foreign_keys.iter().all(|it| it.name.as_ref() != Some(name));
     let numbered = || (1..).map(|number| format!("fk${number}")).find(is_free);
+    // Whether the key is taken tells of the other table's columns.
+    let referenced_table = step.table_name(table)?;
+    step.session.require_in(&referenced_table.dataset(), Role::DataViewer)?;
     keys.foreign_keys.push(ForeignKey {
         name: key.name.as_ref().map(|name| name.value.clone()).or_else(numbered),
-        referenced_table: step.table_name(table)?,
+        referenced_table,
         column_references: references.collect(),
     });
     Ok(())

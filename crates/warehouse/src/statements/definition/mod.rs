@@ -1,7 +1,7 @@
 //! DDL: statements that create, alter and drop datasets, tables, views and routines.
 
 mod alter;
-mod columns;
+pub(super) mod columns;
 mod create;
 mod datasets;
 pub(super) mod layout;

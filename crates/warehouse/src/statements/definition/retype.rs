@@ -35,6 +35,7 @@ pub(super) fn widened(old: &Field, wanted: &Field) -> Option<Field> {
         fields: members.collect::<Option<_>>()?,
         description: wanted.description.clone().or(old.description.clone()),
         rounding_mode: old.rounding_mode.filter(|_| wanted.ty != Type::Float64),
+        default: old.default.clone(),
         ..wanted.clone()
     })
 }

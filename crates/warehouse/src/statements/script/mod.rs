@@ -7,10 +7,12 @@ mod calls;
 mod children;
 mod control;
 mod exception;
+mod limits;
 mod rows;
 mod system;
 mod variables;
 
+use std::collections::HashMap;
 use std::mem;
 
 use loadbay_api::{EvaluationKind, Job, QueryStatistics};
@@ -20,6 +22,7 @@ use loadbay_syntax::ast::{Definition, Expr, Ident, Scripting, Statement, Stateme
 
 pub(crate) use self::children::MAX_RECORDED_CHILDREN;
 use self::exception::{Exception, Place};
+use self::limits::Limit;
 pub(super) use self::system::initial_values;
 use super::relations::NoTables;
 use super::{Session, Step};
@@ -36,8 +39,14 @@ pub(crate) fn run<'w>(
     session.is_script = true;
     // Each child reads a snapshot of its own.
     run.work.stop_reading()?;
-    let mut script =
-        Script { session, run, place: Place::default(), callers: Vec::new(), handled: None };
+    let mut script = Script {
+        session,
+        run,
+        place: Place::default(),
+        callers: Vec::new(),
+        handled: None,
+        limits: HashMap::new(),
+    };
     script.show_totals();
     match script.statements(statements) {
         Err(Jump::Fail(error)) => Err(error),
@@ -56,6 +65,8 @@ struct Script<'s, 'w> {
     callers: Vec<Place>,
     /// What the innermost running handler has caught.
     handled: Option<Box<Exception>>,
+    /// Of the variables that have one, by the number of `callers` and the variable's position.
+    limits: HashMap<(usize, usize), Limit>,
 }
 
 /// Why the next statement is not the one that follows.
@@ -85,6 +96,7 @@ impl Script<'_, '_> {
         let outer = self.session.context.variables.len();
         let flow = statements.iter().try_for_each(|statement| self.statement(statement));
         self.session.context.variables.truncate(outer);
+        self.limits.retain(|&place, _| place < (self.callers.len(), outer));
         flow
     }
 

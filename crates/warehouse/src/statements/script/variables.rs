@@ -5,11 +5,12 @@ use std::iter::zip;
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use loadbay_schema::{Error, Reason, Result};
-use loadbay_sql::{Constant, Member, Ty, plain_type};
+use loadbay_sql::{Constant, Member, Ty, resolve_type};
 use loadbay_syntax::ast::{Expr, ExprKind, Ident, Location, SetTarget, TypeName};
 use loadbay_syntax::error_at;
 
 use super::Script;
+use super::limits::Limit;
 
 const MAX_VARIABLE_BYTES: usize = 1 << 20;
 const MAX_TOTAL_BYTES: usize = 10 << 20;
@@ -23,16 +24,20 @@ impl Script<'_, '_> {
         ty: Option<&TypeName>,
         default: Option<&Expr>,
     ) -> Result<()> {
-        let ty = ty.map(plain_type).transpose()?;
-        let value = match (default, ty) {
+        let value = match (default, ty.map(resolve_type).transpose()?) {
             (Some(default), ty) => self.evaluate(default, ty.as_ref())?,
             (None, Some(ty)) => Constant::null(ty),
             (None, None) => return Err(Error::internal("a variable has no type")),
         };
         for name in names {
             self.check_undeclared(name)?;
-            self.check_size(&name.value, &value)?;
-            self.session.context.variables.push((name.value.clone(), value.clone()));
+            let variable = self.session.context.variables.len();
+            if let Some(limit) = ty.map(|ty| Limit::of(name, ty)).transpose()?.flatten() {
+                self.limits.insert((self.callers.len(), variable), limit);
+            }
+            let unset = Constant::null(value.ty.clone());
+            self.session.context.variables.push((name.value.clone(), unset));
+            self.assign(variable, value.clone())?;
         }
         Ok(())
     }
@@ -103,7 +108,10 @@ impl Script<'_, '_> {
     }
 
     /// `value` differs from the variable's type at most in the names of members.
-    fn assign(&mut self, variable: usize, value: Constant) -> Result<()> {
+    fn assign(&mut self, variable: usize, mut value: Constant) -> Result<()> {
+        if let Some(limit) = self.limits.get(&(self.callers.len(), variable)) {
+            value = limit.fit(value)?;
+        }
         self.check_size(&self.session.context.variables[variable].0, &value)?;
         self.session.context.variables[variable].1.value = value.value;
         Ok(())

@@ -1,5 +1,7 @@
 //! `tabledata.insertAll`: rows that come as JSON, and are committed without a job.
 
+mod gaps;
+
 use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{iter, mem};
@@ -7,6 +9,8 @@ use std::{iter, mem};
 use loadbay_load::{JsonDecoder, schema_change};
 use loadbay_schema::{Error, Reason, Result, TableRef};
 
+use self::gaps::Gaps;
+use crate::defaults::Defaults;
 use crate::partitions::Placement;
 use crate::{Warehouse, results, rows};
 
@@ -23,7 +27,9 @@ pub struct StreamedRow<'a> {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct StreamOptions {
+pub struct StreamOptions<'a> {
+    /// Who streams, for a default of `SESSION_USER()`.
+    pub user: &'a str,
     /// Store the good rows even if there are bad ones.
     pub skip_invalid_rows: bool,
     pub ignore_unknown_values: bool,
@@ -49,13 +55,14 @@ impl Warehouse {
         let placement =
             Placement::new(table.options.arrangement, table.partition, now, self.exact)?;
         let (ignores_unknown, expired) = (options.ignore_unknown_values, placement.expired_keys());
-        let mut decoder = JsonDecoder::new(&table.schema, ignores_unknown, self.exact, expired)?;
+        let mut gaps = Gaps::new(&table.schema);
+        let mut decoder = JsonDecoder::new(&gaps.relaxed(), ignores_unknown, self.exact, expired)?;
         for row in streamed {
             // A table that is made again under the same name has taken no rows yet.
             let id = row.insert_id.as_ref().map(|id| format!("{reference}/{}/{id}", table.created));
             let is_repeat =
                 id.as_ref().is_some_and(|id| new_ids.contains(id) || self.insert_ids.has(id, now));
-            let fault = if is_repeat { None } else { decoder.push(row.json).err() };
+            let fault = if is_repeat { None } else { gaps.push(&mut decoder, row.json).err() };
             new_ids.extend(id.filter(|_| fault.is_none()));
             faults.push(
                 fault.map(|bad| Error { location: bad.field, ..Error::invalid(bad.message) }),
@@ -72,7 +79,8 @@ impl Warehouse {
 
         if decoder.rows() > 0 {
             let work = self.store.start_writing(None)?;
-            let files = rows::write(&work, &table.schema, iter::once(decoder.take_batch()))?;
+            let batch = gaps.fill(decoder.take_batch()?, &Defaults::new(self, options.user));
+            let files = rows::write(&work, &table.schema, iter::once(batch))?;
             let files = placement.place(&work, &table.schema, files, &|| Ok(()))?;
             work.commit(|commit| {
                 // The table may have changed while the rows were read.
