@@ -42,7 +42,7 @@ pub(crate) fn execute(step: &mut Step, statement: &Statement) -> Result<()> {
     };
     // Code that the API shares refuses without knowing of a statement.
     result.map_err(|mut error| {
-        if error.message.ends_with(" is not supported") {
+        if error.message.contains(" is not supported") && !error.message.contains(" at [") {
             error.message += &format!(" at {}", statement.at);
         }
         error

@@ -2,7 +2,7 @@
 
 use loadbay_api::{Argument, ArgumentMode, Routine, RoutineRef, SqlType};
 use loadbay_schema::{Error, Result, names};
-use loadbay_sql::QueryContext;
+use loadbay_sql::{FUNCTIONS, QueryContext};
 use loadbay_syntax::ast::{
     CreateFunction, CreateProcedure, DropObject, IfExists, ObjectKind, ParameterMode, Path,
     RoutineParameter, TypeName,
@@ -17,6 +17,10 @@ pub(super) fn create_function(step: &mut Step, statement: &CreateFunction) -> Re
     let name = &statement.name;
     let routine_reference = match &name.parts[..] {
         _ if !statement.temporary => target(step, name)?,
+        [only] if FUNCTIONS.iter().any(|builtin| only.is(builtin.name)) => {
+            let message = format!("The function name {name} conflicts with a built-in function");
+            return Err(error_at(name.at, message));
+        }
         [only] => RoutineRef { routine_id: only.value.clone(), ..RoutineRef::default() },
         _ => return Err(error_at(name.at, "Temporary functions may not be qualified")),
     };

@@ -9,7 +9,7 @@ use loadbay_sql::{Constant, Parameter, Ty};
 use loadbay_syntax::ast::{
     Aliased, Expr, ExprKind, Ident, Path, Scripting, SetTarget, Statement, StatementKind,
 };
-use loadbay_syntax::{error_at, parse_script};
+use loadbay_syntax::{error_at, parse_script, unsupported};
 
 use super::system::text_of;
 use super::{Flow, Jump, Script};
@@ -49,6 +49,9 @@ impl Script<'_, '_> {
     }
 
     fn procedure(&self, path: &Path) -> Result<Routine> {
+        if matches!(&path.parts[..], [first, ..] if first.value == "BQ") {
+            return Err(unsupported(path.at, format_args!("The system procedure {path}")));
+        }
         let (dataset, name) = self.session.qualify("Procedure", &path.names(), None)?;
         let name = RoutineRef::new(dataset, name);
         let found = self.session.routine(&name)?.filter(Routine::is_procedure);
