@@ -1,6 +1,7 @@
 //! The command line. Only this file knows which back end the commands run on.
 
 mod args;
+mod browser;
 mod commands;
 mod context;
 mod failure;
@@ -18,7 +19,7 @@ use loadbay_schema::{Error, Result};
 use loadbay_warehouse::{Settings, Warehouse};
 
 use crate::args::{Cli, QUERY_MEMORY_VARIABLE, refuse_flags};
-use crate::commands::Command;
+use crate::commands::{Command, Demo};
 use crate::context::Context;
 use crate::failure::Outcome;
 use crate::remote::Remote;
@@ -46,6 +47,9 @@ fn run(cli: Cli) -> Outcome {
         "a command on a server",
         &[("--query_memory", limits_memory && remote.has_server())],
     )?;
+    let is_demo = matches!(command, Command::Demo(_));
+    let demo_folder = is_demo.then(|| Demo::folder(data_dir.as_deref())).transpose()?;
+    let data_dir = demo_folder.as_ref().map(|folder| folder.path().into()).or(data_dir);
     let exact = command.is_exact();
     let open_folder = &|settings: Settings| {
         let data_dir = data_dir

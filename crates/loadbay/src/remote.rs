@@ -51,7 +51,7 @@ impl Remote {
         refuse_flags(
             "this command",
             &[
-                ("--api", api.is_some() && (command.needs_folder() || is_login)),
+                ("--api", api.is_some() && command.is_local()),
                 ("--storage_api", source_api.is_some() && !is_load),
                 ("--staging_bucket", flags.staging_bucket.is_some() && !is_load),
             ],

@@ -53,6 +53,7 @@ pub(crate) fn examples(lines: &[&str]) -> String {
     next_display_order = 100
 )]
 #[command(after_help = examples(&[
+    "loadbay demo",
     "loadbay load hr.staff staff.csv",
     "loadbay query 'SELECT COUNT(*) FROM hr.staff'",
     "loadbay help load",
@@ -65,7 +66,7 @@ pub(crate) struct Cli {
         long,
         global = true,
         value_name = "DIR",
-        env = "LOADBAY_DATA_DIR",
+        env = DATA_DIR_VARIABLE,
         hide_env_values = true
     )]
     pub(crate) data_dir: Option<PathBuf>,
@@ -94,6 +95,7 @@ pub(crate) struct Cli {
     pub(crate) remote: RemoteFlags,
 }
 
+pub(crate) const DATA_DIR_VARIABLE: &str = "LOADBAY_DATA_DIR";
 pub(crate) const QUERY_MEMORY_VARIABLE: &str = "LOADBAY_QUERY_MEMORY";
 
 fn memory_size(text: &str) -> Result<u64, &'static str> {

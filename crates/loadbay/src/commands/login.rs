@@ -1,6 +1,5 @@
-use std::process::{Command, Stdio};
-
 use crate::args::examples;
+use crate::browser::BrowserFlag;
 use crate::context::Context;
 use crate::failure::Outcome;
 use crate::output::print_lines;
@@ -12,9 +11,8 @@ use crate::terminal;
     "LOADBAY_CLIENT_ID=... LOADBAY_CLIENT_SECRET=... loadbay login",
 ]))]
 pub(crate) struct Login {
-    /// Only print the page's address
-    #[arg(long)]
-    nobrowser: bool,
+    #[command(flatten)]
+    browser: BrowserFlag,
 }
 
 impl Login {
@@ -23,17 +21,9 @@ impl Login {
         let login = loadbay_client::Login::start(&context.remote.credentials())?;
         terminal::note("sign in on this page, with a browser on this machine:");
         print_lines([login.page()])?;
-        if !self.nobrowser {
-            open_browser(&login.page());
-        }
+        self.browser.open(&login.page());
         let path = login.finish(&network)?;
         terminal::done("Saved", format_args!("the credentials in {}", path.display()));
         Ok(())
     }
-}
-
-fn open_browser(page: &str) {
-    let opener = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
-    // Where there is none, the user opens the printed address.
-    let _ = Command::new(opener).arg(page).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
 }

@@ -3,11 +3,14 @@
 mod cancel;
 mod check;
 mod clean;
+mod completions;
+mod demo;
 mod extract;
 mod head;
 mod load;
 mod login;
 mod ls;
+mod manual;
 mod mk;
 mod query;
 mod rm;
@@ -20,6 +23,7 @@ mod update;
 
 use jiff::Timestamp;
 
+pub(crate) use self::demo::Demo;
 use crate::context::Context;
 use crate::failure::Outcome;
 
@@ -59,6 +63,12 @@ pub(crate) enum Command {
     Serve(serve::Serve),
     /// Sign in to Google in a browser, for `--api google`
     Login(login::Login),
+    /// Open the console on sample data, in a temporary warehouse
+    Demo(Demo),
+    /// Print a script with which a shell completes commands and flags
+    Completions(completions::Completions),
+    /// Write a man page for each command
+    Manual(manual::Manual),
 }
 
 impl Command {
@@ -67,9 +77,17 @@ impl Command {
         matches!(self, Self::Load(load) if load.exact)
     }
 
-    /// Whether it works on the data folder itself, and so on no server.
-    pub(crate) fn needs_folder(&self) -> bool {
-        matches!(self, Self::Serve(_) | Self::Schedule(schedule::Schedule::Tick(_)))
+    /// Whether it can run on no server.
+    pub(crate) fn is_local(&self) -> bool {
+        matches!(
+            self,
+            Self::Serve(_)
+                | Self::Login(_)
+                | Self::Demo(_)
+                | Self::Completions(_)
+                | Self::Manual(_)
+                | Self::Schedule(schedule::Schedule::Tick(_))
+        )
     }
 
     pub(crate) fn run(self, context: &Context) -> Outcome {
@@ -90,6 +108,9 @@ impl Command {
             Self::Schedule(command) => command.run(context),
             Self::Serve(command) => command.run(context),
             Self::Login(command) => command.run(context),
+            Self::Demo(command) => command.run(context),
+            Self::Completions(command) => command.run(),
+            Self::Manual(command) => command.run(),
         }
     }
 }

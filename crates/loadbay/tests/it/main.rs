@@ -6,6 +6,8 @@ mod check;
 mod clean;
 mod columnar;
 mod conversion;
+#[cfg(unix)]
+mod demo;
 mod detection;
 mod external;
 mod extract;

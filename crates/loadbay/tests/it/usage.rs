@@ -19,6 +19,43 @@ fn every_command_has_help_with_examples() {
     sandbox.ok("--version").prints(env!("CARGO_PKG_VERSION"));
 }
 
+#[cfg(unix)]
+#[test]
+fn bash_completes_commands_flags_and_values() {
+    let sandbox = Sandbox::new();
+    sandbox.write("script", sandbox.ok("completions bash").stdout);
+    let complete = r#"source ./script; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+        _loadbay loadbay "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"
+        echo "${COMPREPLY[*]}""#;
+    for (typed, offered) in [
+        ("loadbay sto", "storage\n"),
+        ("loadbay storage c", "cp cat\n"),
+        ("loadbay load --allow_j", "--allow_jagged_rows\n"),
+        ("loadbay ls --format c", "csv\n"),
+    ] {
+        let mut bash = std::process::Command::new("bash");
+        bash.args(["-c", complete, "bash"]).args(typed.split(' ')).current_dir(sandbox.path(""));
+        assert_eq!(Run::of(&mut bash, 0).stdout, offered);
+    }
+    sandbox.misused("completions tcsh").says("zsh");
+}
+
+#[test]
+fn each_command_has_a_man_page() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("manual man/man1");
+    for (page, text) in [
+        ("loadbay", r"loadbay\-storage(1)"),
+        ("loadbay-load", r"\-\-allow_jagged_rows"),
+        ("loadbay-load", ".SH EXAMPLES\n.nf\n  loadbay load hr.staff staff.csv\n"),
+        ("loadbay-storage-cp", r"\-\-data_dir"),
+    ] {
+        let roff = sandbox.read(&format!("man/man1/{page}.1"));
+        assert!(roff.contains(text), "{roff}");
+    }
+    sandbox.fails("manual employees.csv").says("Cannot write to employees.csv");
+}
+
 #[test]
 fn flags_are_spelled_as_in_bq() {
     let sandbox = Sandbox::new();

@@ -13,7 +13,7 @@ use crate::failure::{Failure, Outcome};
 use crate::output::counted;
 use crate::terminal;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub(crate) struct WebhookFlag {
     /// POST a notice in JSON to this URL whenever a scheduled run fails
     #[arg(long, value_name = "URL", env = "LOADBAY_WEBHOOK", hide_env_values = true)]
