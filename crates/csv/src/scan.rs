@@ -12,6 +12,9 @@ use crate::{Block, Dialect, Input};
 /// How many bytes of summaries may wait for earlier ones before threads stop running ahead.
 const MAX_BACKLOG_BYTES: usize = 16 << 20;
 
+/// Reading a block takes less time than putting a thread to sleep and waking it.
+const YIELDS_BEFORE_SLEEP: u32 = 100;
+
 /// A pass over some files.
 pub trait Scan: Sync {
     /// What workers need to know about one file.
@@ -127,7 +130,7 @@ impl<S: Scan, Fold: FnMut(S::Summary) -> Result<ControlFlow<()>>> Shared<'_, S, 
     /// Prefers the earliest file, and opens another only when the open ones are all being read,
     /// which lets several gzip files decompress at once.
     fn take_turn(&self) -> Option<Turn<S::File>> {
-        let mut state = self.lock();
+        let (mut state, mut yields) = (self.lock(), 0);
         loop {
             if state.ended.is_some() {
                 return None;
@@ -140,6 +143,11 @@ impl<S: Scan, Fold: FnMut(S::Summary) -> Result<ControlFlow<()>>> Shared<'_, S, 
                     state.in_use += 1;
                     state.unopened += usize::from(place == unopened);
                     return Some((place, state.idle.remove(&place)));
+                }
+                _ if yields < YIELDS_BEFORE_SLEEP => {
+                    drop(state);
+                    thread::yield_now();
+                    (state, yields) = (self.lock(), yields + 1);
                 }
                 _ => state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner),
             }

@@ -31,12 +31,8 @@ impl Columns {
         entries: &[u32],
         width: usize,
     ) {
-        // An odd number of cache lines keeps the columns from evicting one another.
-        (self.rows, self.stride) = (entries.len(), entries.len().next_multiple_of(16) | 16);
-        let (columns, stride) = ((width + 1).next_multiple_of(4), self.stride);
-        if self.separators.len() < columns * stride {
-            self.separators.resize(columns * stride, 0);
-        }
+        let columns = (width + 1).next_multiple_of(4);
+        let stride = self.make_room(entries.len(), columns);
         for (four, row) in entries.chunks(4).zip((0..).step_by(4)) {
             let source = |index: usize| {
                 separators[four[index.min(four.len() - 1)] as usize..][..columns].as_chunks::<4>().0
@@ -54,6 +50,28 @@ impl Columns {
                 }
             }
         }
+    }
+
+    /// Like [`Self::transpose`], for only the separators around the field at `position`.
+    pub(super) fn gather(&mut self, separators: &[u32], entries: &[u32], position: usize) {
+        let stride = self.make_room(entries.len(), position + 2);
+        let (befores, afters) = self.separators[position * stride..].split_at_mut(stride);
+        let pairs = &separators[position..];
+        for ((&entry, before), after) in entries.iter().zip(befores).zip(afters) {
+            let pair = &pairs[entry as usize..][..2];
+            (*before, *after) = (pair[0], pair[1]);
+        }
+    }
+
+    /// Returns the stride.
+    #[inline(always)]
+    fn make_room(&mut self, rows: usize, columns: usize) -> usize {
+        // An odd number of cache lines keeps the columns from evicting one another.
+        (self.rows, self.stride) = (rows, rows.next_multiple_of(16) | 16);
+        if self.separators.len() < columns * self.stride {
+            self.separators.resize(columns * self.stride, 0);
+        }
+        self.stride
     }
 
     #[inline(always)]

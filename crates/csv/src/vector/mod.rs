@@ -53,13 +53,19 @@ pub(crate) fn read(
     batch.short_rows.append(&mut scratch.rows.short_rows);
 
     let (separators, entries) = (index.separators.with_slack(), &scratch.rows.entries);
-    dispatch!(level, simd => scratch.columns.transpose(simd, separators, entries, layout.width));
+    if 4 * layout.targets.len() > layout.width || entries.is_empty() {
+        dispatch!(level, simd => scratch.columns.transpose(simd, separators, entries, layout.width));
+    } else {
+        for position in layout.targets.iter().filter_map(|target| target.position) {
+            scratch.columns.gather(separators, entries, position);
+        }
+    }
 
     if batch.columns.is_empty() {
         batch.columns = layout.columns().map(|(field, _)| Column::new(field.ty)).collect();
     }
     scratch.good.clear();
-    let verbatim = is_verbatim(layout, block.text());
+    let verbatim = layout.targets.iter().any(Target::is_text) && is_verbatim(layout, block.text());
     let heap = &mut block.heap;
     let columns = layout.targets.iter().zip(&mut batch.columns).zip(evidence);
     for (((target, column), evidence), number) in columns.zip(0..) {

@@ -25,9 +25,15 @@ impl Rows {
         self.malformed.clear();
         self.empty_rows = 0;
         let (mut first, mut faults) = (0, faults.as_slice());
+        let full_rows_stand =
+            faults.is_empty() && layout.width > 1 && !layout.options.skip_empty_rows;
         for &last in line_ends.as_slice() {
             let (entry, found) = (first as usize, (last - first) as usize);
             first = last;
+            if full_rows_stand && found == layout.width {
+                self.entries.push(entry as u32);
+                continue;
+            }
             let positions = separators.as_slice();
             let (start, end) =
                 (positions[entry].wrapping_add(1) as usize, positions[last as usize] as usize);

@@ -1,9 +1,11 @@
 //! A table whose rows come from a [`BatchSource`].
 
-use std::sync::Arc;
+use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::{AsArray, RecordBatch};
+use arrow::compute::concat_batches;
 use arrow::datatypes::{Fields, Schema, SchemaRef};
 use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
@@ -125,6 +127,32 @@ impl TableProvider for SourcedTable {
     }
 }
 
+/// Batches that wait to be sent as one, since each hand-over costs a switch of threads.
+#[derive(Default)]
+struct Bundle {
+    batches: Vec<RecordBatch>,
+    bytes: usize,
+    /// It starts at none and grows, so that a LIMIT is soon met.
+    wanted_bytes: usize,
+}
+
+impl Bundle {
+    const MAX_BYTES: usize = 1 << 20;
+
+    /// Returns the batches if there are enough of them.
+    fn add(&mut self, batch: RecordBatch) -> Vec<RecordBatch> {
+        // Rows without columns count too.
+        self.bytes += batch.get_array_memory_size().max(8 * batch.num_rows());
+        self.batches.push(batch);
+        if self.bytes < self.wanted_bytes { Vec::new() } else { self.take() }
+    }
+
+    fn take(&mut self) -> Vec<RecordBatch> {
+        self.wanted_bytes = (2 * mem::take(&mut self.bytes)).min(Self::MAX_BYTES);
+        mem::take(&mut self.batches)
+    }
+}
+
 /// The source has threads of its own, so one stream keeps every core busy.
 #[derive(Debug, Clone)]
 struct Scan {
@@ -144,11 +172,22 @@ impl PartitionStream for Scan {
         let mut stream = RecordBatchReceiverStream::builder(Arc::clone(&schema), 4);
         let sender = stream.tx();
         stream.spawn_blocking(move || {
-            let emit = |columns, rows| {
-                let batch = run::batch(&schema, columns, rows).map_err(Error::internal)?;
+            let bundle = Mutex::new(Bundle::default());
+            let bundle = || bundle.lock().unwrap_or_else(PoisonError::into_inner);
+            let send = |batches: Vec<RecordBatch>| {
+                if batches.is_empty() {
+                    return Ok(());
+                }
+                let batch = concat_batches(&schema, &batches).map_err(Error::internal)?;
                 sender.blocking_send(Ok(batch)).map_err(|_| Error::cancelled())
             };
-            source.read(&parts, &fields, &emit).map_err(wrap)
+            let emit = |columns, rows| {
+                let batch = run::batch(&schema, columns, rows).map_err(Error::internal)?;
+                let ready = bundle().add(batch);
+                send(ready)
+            };
+            let read = source.read(&parts, &fields, &emit);
+            read.and_then(|()| send(bundle().take())).map_err(wrap)
         });
         stream.build()
     }
