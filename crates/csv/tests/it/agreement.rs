@@ -119,6 +119,7 @@ fn on_any_mix_of_quotes_separators_and_line_ends() {
             files,
             schema: schema(rng, &["STRING", "STRING", "INT64"], 3),
             options: options(rng),
+            only: None,
         };
         let found = case.assert_agreement(&blocks_and_threads(rng));
         (rows, events) = (rows + count_rows(&found), events + found.len());
@@ -129,9 +130,10 @@ fn on_any_mix_of_quotes_separators_and_line_ends() {
 #[test]
 fn on_tables_of_every_type() {
     let (mut rows, mut events) = (0, 0);
-    for seed in 0..300 {
+    for seed in 0..400 {
         let rng = &mut Rng::with_seed(seed);
-        let (schema, options) = (schema(rng, TYPES, 4), options(rng));
+        let (schema, options) = (schema(rng, TYPES, if seed < 300 { 4 } else { 9 }), options(rng));
+        let only = (seed >= 300).then(|| rng.usize(..schema.fields.len()));
         let (size, line_end) = (pick(rng, &[3, 6, 14, 22]), pick(rng, &["\n", "\r\n", "\r"]));
         let mut text = Vec::new();
         for _ in 0..rng.usize(..100) {
@@ -150,8 +152,8 @@ fn on_tables_of_every_type() {
             }
             text.extend(line_end.bytes());
         }
-        let found =
-            Case { files: vec![text], schema, options }.assert_agreement(&blocks_and_threads(rng));
+        let found = Case { files: vec![text], schema, options, only }
+            .assert_agreement(&blocks_and_threads(rng));
         (rows, events) = (rows + count_rows(&found), events + found.len());
     }
     assert!(rows > events / 5, "{rows} of {events} records were good");

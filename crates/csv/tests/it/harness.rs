@@ -8,7 +8,7 @@ use loadbay_csv::{
     BadRecord, Block, Dialect, Input, Layout, Options, Reader, Scan, Strategy, Worker, scan,
 };
 use loadbay_schema::text::write_value;
-use loadbay_schema::{Result, RowError, Schema};
+use loadbay_schema::{Field, Result, RowError, Schema};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Event {
@@ -21,6 +21,8 @@ pub(crate) struct Case {
     pub(crate) files: Vec<Vec<u8>>,
     pub(crate) schema: Schema,
     pub(crate) options: Options,
+    /// The one column to convert, as for a query of an external table.
+    pub(crate) only: Option<usize>,
 }
 
 /// Every instruction set that this processor has.
@@ -36,7 +38,7 @@ pub(crate) fn vector_strategies() -> Vec<Strategy> {
 impl Case {
     pub(crate) fn new(text: impl AsRef<[u8]>, schema: &str, options: Options) -> Self {
         let schema = Schema::parse_inline(schema).unwrap();
-        Self { files: vec![text.as_ref().to_vec()], schema, options }
+        Self { files: vec![text.as_ref().to_vec()], schema, options, only: None }
     }
 
     /// What the scalar reader makes of each file as a single block.
@@ -51,7 +53,8 @@ impl Case {
         threads: usize,
     ) -> Result<Vec<Event>> {
         let block_bytes = block_bytes.min(self.files.iter().map(Vec::len).sum::<usize>() * 8 + 64);
-        let worker = |_| Collector { reader: Reader::new(strategy), schema: &self.schema };
+        let fields = &self.schema.fields[self.only.unwrap_or(0)..];
+        let worker = |_| Collector { reader: Reader::new(strategy), fields };
         let mut workers: Vec<_> = (0..threads).map(worker).collect();
         let mut all = Vec::new();
         scan(&Pass { case: self, block_bytes }, &mut workers, |events| {
@@ -104,11 +107,13 @@ impl Scan for Pass<'_> {
     }
 
     fn open(&self, index: usize) -> Result<(Input, Dialect, Layout)> {
-        let Case { files, schema, options } = self.case;
+        let Case { files, schema, options, only } = self.case;
         let bytes = Box::new(Cursor::new(files[index].clone()));
         let mut input = Input::open(Some(&format!("{index}.csv")), bytes, Some(options.encoding))?;
         input.limit_lines(if self.block_bytes.is_multiple_of(3) { 2 } else { u64::MAX });
-        Ok((input, options.dialect, Layout::by_position(schema, options.clone())))
+        let layout = Layout::by_position(schema, options.clone());
+        let layout = if let Some(only) = only { layout.keeping(&[*only]) } else { layout };
+        Ok((input, options.dialect, layout))
     }
 
     fn summary_bytes(events: &Vec<Event>) -> usize {
@@ -119,7 +124,7 @@ impl Scan for Pass<'_> {
 
 struct Collector<'a> {
     reader: Reader,
-    schema: &'a Schema,
+    fields: &'a [Field],
 }
 
 impl Worker<Pass<'_>> for Collector<'_> {
@@ -128,7 +133,7 @@ impl Worker<Pass<'_>> for Collector<'_> {
         let mut columns: Vec<_> =
             batch.columns.iter().map(|column| column.iter(block.heap())).collect();
         let mut row = || {
-            let cells = columns.iter_mut().zip(&self.schema.fields).map(|(column, field)| {
+            let cells = columns.iter_mut().zip(self.fields).map(|(column, field)| {
                 column.next().expect("a cell for each row").map(|value| {
                     let mut text = String::new();
                     write_value(&value, field.ty, &mut text);
