@@ -8,10 +8,9 @@ from typing import Any
 os.environ.update(NO_GCE_CHECK="true", METADATA_SERVER_DETECTION="none", no_proxy="127.0.0.1")
 
 import pytest
-from google.auth.credentials import AnonymousCredentials
 from google.cloud import bigquery, storage
 
-from launch import serve
+from loadbay import Server, serve
 
 
 def stay_on_loopback(event: str, args: tuple[Any, ...]) -> None:
@@ -24,19 +23,24 @@ sys.addaudithook(stay_on_loopback)
 
 
 @pytest.fixture(scope="session")
-def origin(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
-    with serve(tmp_path_factory.mktemp("server")) as origin:
-        yield origin
+def server() -> Iterator[Server]:
+    with serve() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def origin(server: Server) -> str:
+    return server.origin
 
 
 @pytest.fixture
-def gcs(origin: str) -> storage.Client:
-    return storage.Client("shop", AnonymousCredentials(), client_options={"api_endpoint": origin})
+def gcs(server: Server) -> storage.Client:
+    return server.storage("shop")
 
 
 @pytest.fixture
-def bq(origin: str) -> bigquery.Client:
-    return bigquery.Client("shop", AnonymousCredentials(), client_options={"api_endpoint": origin})
+def bq(server: Server) -> bigquery.Client:
+    return server.bigquery("shop")
 
 
 @pytest.fixture

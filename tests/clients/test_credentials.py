@@ -18,7 +18,7 @@ from google.auth.transport.requests import Request
 from google.cloud import bigquery, storage
 from google.oauth2 import credentials, service_account
 
-from launch import serve
+from loadbay import serve
 
 EMAIL = "loader@shop.example"
 KEY, OTHER_KEY = (rsa.generate_private_key(65537, 2048) for _ in range(2))
@@ -58,8 +58,8 @@ def origin(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[str]:
     for flag, text in files.items():
         (tmp_path / flag).write_text(text)
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "tls_cert"))
-    with serve(tmp_path, *(f"--{flag}={tmp_path / flag}" for flag in files)) as origin:
-        yield origin
+    with serve(*(f"--{flag}={tmp_path / flag}" for flag in files)) as server:
+        yield server.origin
 
 
 def test_service_account(origin: str) -> None:

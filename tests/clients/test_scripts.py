@@ -69,7 +69,12 @@ def test_default_values_reach_streams_and_appends(bq: bigquery.Client, dataset: 
     ]
     table = bq.create_table(bigquery.Table(f"shop.{dataset}.t", schema))
     assert table.schema[1].default_value_expression == "'new'"
-    rows = [{"n": 1}, {"n": 2, "TAG": "given"}, {"n": 3, "tag": None}, {"n": 0, "id": None}]
+    rows: list[dict[str, object]] = [
+        {"n": 1},
+        {"n": 2, "TAG": "given"},
+        {"n": 3, "tag": None},
+        {"n": 0, "id": None},
+    ]
     (refused,) = bq.insert_rows_json(table, rows, skip_invalid_rows=True)
     assert refused["index"] == 3
     append = QueryJobConfig(destination=table, write_disposition="WRITE_APPEND")
