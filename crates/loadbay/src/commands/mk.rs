@@ -17,7 +17,7 @@ use crate::terminal;
     "loadbay mk --location=us-central1 --default_table_expiration=86400 scratch",
     "loadbay mk hr.staff id:INTEGER,name:STRING,hired:DATE",
     "loadbay mk --view='SELECT name FROM hr.staff' hr.names",
-    "loadbay mk --external_table_definition='CSV=gs://hr/staff-*.csv' hr.live",
+    "loadbay mk --external_table_definition='CSV=gs://hr-files/staff-*.csv' hr.live",
 ]))]
 pub(crate) struct Mk {
     #[command(flatten)]

@@ -21,7 +21,7 @@ use crate::terminal::{self, with_progress};
 #[command(after_help = examples(&[
     "loadbay check export.csv",
     "loadbay check --skip_leading_rows=1 staff.csv id:INTEGER,name:STRING,hired:DATE",
-    "loadbay check --rejects=bad.csv 'gs://hr/2024/*.csv.gz' schema.json",
+    "loadbay check --rejects=bad.csv 'gs://hr-files/2024/*.csv.gz' schema.json",
     "loadbay check --format=json - < export.csv",
 ]))]
 pub(crate) struct Check {

@@ -23,7 +23,7 @@ use crate::terminal::with_progress;
     "loadbay load hr.staff staff.csv",
     "loadbay load hr.staff staff.csv id:INTEGER,name:STRING,hired:DATE",
     "loadbay load --replace --null_marker=NA air.flights 'flights-*.csv.gz' schema.json",
-    "loadbay load hr.staff gs://hr/2024.csv,gs://hr/2025.csv",
+    "loadbay load hr.staff gs://hr-files/2024.csv,gs://hr-files/2025.csv",
     "loadbay load web.events 'events-*.jsonl.gz'",
     "cut -f 1,2 staff.tsv | loadbay load -F tab hr.names - id:INTEGER,name",
 ]))]
