@@ -40,6 +40,11 @@ export class Console {
     return this.page.getByText(words).filter({ visible: true }).first().waitFor();
   }
 
+  /** Until the preview is there, Auto detect may yet fill the schema's editor. */
+  previewed() {
+    return this.page.locator("[aria-label=Preview][aria-busy=false]").waitFor();
+  }
+
   async chooseFile(button: string, name: string, content: string) {
     const [chooser] = await Promise.all([
       this.page.waitForEvent("filechooser"),

@@ -37,7 +37,7 @@ scenario("the form is copied as commands, with what was detected spelled out", a
   await ui.fill({ Dataset: "d", Table: "t", "Type of field 2": "NUMERIC" });
   await ui.unfold("Partition and cluster settings");
   await ui.fill({ Partitioning: "By field day", "Partitioning type": "By month" });
-  await ui.page.locator("[aria-label=Preview][aria-busy=false]").waitFor();
+  await ui.previewed();
   await ui.click("Copy as…");
   await ui.click("bq load", "tab");
   await ui.sees(
@@ -60,6 +60,7 @@ scenario("a header in another order is matched by name, also after a reload", as
   await ui.fill({ "Select file from bucket or use a URI pattern": "box/exp*" });
   assert.equal(await ui.field("File format").inputValue(), "PARQUET");
   await ui.fill({ "File format": "CSV", Dataset: "d", "Data location": "EU", Table: "t" });
+  await ui.previewed();
   await ui.fill({ "Edit as text": true, "Schema as text": "a:DATE,b:INTEGER" });
   await ui.unfold("Advanced options");
   await ui.fill({ "Date format": "DD.MM.YYYY" });

@@ -14,6 +14,7 @@ async function describeLoad(ui: Console, table: string, schema: string, headerRo
   await ui.click("Create table");
   await ui.fill({ "Create table from": "Cloud Storage" });
   for (const step of ["Browse", "lab-files", "employees.csv"]) await ui.click(step);
+  await ui.previewed();
   await ui.fill({ Table: table, "Edit as text": true, "Schema as text": schema });
   await ui.unfold("Advanced options");
   await ui.fill({ "Header rows to skip": headerRows });
