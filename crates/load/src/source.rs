@@ -141,13 +141,40 @@ impl<'a> Sources<'a> {
     pub(crate) fn open_whole(&self, index: usize) -> Result<File> {
         let open = || match (self.pins[index].get(), &self.list[index].origin) {
             (Some(Pin::Spool(spool)), _) => spool.try_clone().map(Some),
-            (_, Origin::File(path)) if path.is_file() => File::open(path).map(Some),
+            (_, Origin::File(path)) if path.is_file() => {
+                let file = File::open(path)?;
+                self.pin_version(index, &file.metadata()?).map(|_| Some(file))
+            }
             _ => io::copy(&mut self.open_bytes(index)?, &mut io::sink()).map(|_| None),
         };
         match open().map_err(|cause| self.open_error(index, &cause))? {
             Some(file) => Ok(file),
             None if self.spool_folder.is_some() => self.open_whole(index),
             None => Err(Error::internal("a stream has nowhere to be kept")),
+        }
+    }
+
+    /// Whoever reads with [`Self::open_whole`] asks this afterwards.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        for (index, source) in self.list.iter().enumerate() {
+            if let Origin::File(path) = &source.origin
+                && let Some(Pin::Version(_)) = self.pins[index].get()
+                && let Ok(metadata) = path.metadata()
+            {
+                self.pin_version(index, &metadata).map_err(|cause| {
+                    Error::io(format_args!("read {}", source.name().unwrap_or("the input")), &cause)
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails unless the file is as it was when it was first opened.
+    fn pin_version(&self, index: usize, metadata: &Metadata) -> io::Result<Version> {
+        let now = version(metadata)?;
+        match self.pins[index].get_or_init(|| Pin::Version(now)) {
+            Pin::Version(first) if *first == now => Ok(now),
+            _ => Err(changed()),
         }
     }
 
@@ -183,15 +210,13 @@ impl<'a> Sources<'a> {
             Origin::Stream(stream) => stream.take()?,
             Origin::File(path) => {
                 let file = File::open(path)?;
-                if file.metadata()?.is_file() {
-                    let now = version(&file)?;
-                    let &Pin::Version(first) = pin.get_or_init(|| Pin::Version(now)) else {
-                        return Err(changed());
-                    };
+                let metadata = file.metadata()?;
+                if metadata.is_file() {
+                    let first = self.pin_version(index, &metadata)?;
                     // What was read from a file that is being written may be part old and part
                     // new, or stop in the middle of a value.
                     let check = move |file: &File| {
-                        if version(file)? == first { Ok(()) } else { Err(changed()) }
+                        if version(&file.metadata()?)? == first { Ok(()) } else { Err(changed()) }
                     };
                     let handle = file.try_clone()?;
                     return Ok(watched(file, move |bytes| {
@@ -208,8 +233,7 @@ impl<'a> Sources<'a> {
     }
 }
 
-fn version(file: &File) -> io::Result<Version> {
-    let metadata = file.metadata()?;
+fn version(metadata: &Metadata) -> io::Result<Version> {
     Ok((metadata.len(), metadata.modified()?))
 }
 

@@ -119,11 +119,13 @@ impl ColumnarLoad {
         let sources = Sources::new(run.sources, None, run.spool_folder());
         run.progress.start(sources.total_bytes());
         let schema = match &self.given {
-            Some(schema) => schema.clone(),
-            None => self.schema_of_last_file(&sources, notices)?,
+            Some(schema) => Ok(schema.clone()),
+            None => self.schema_of_last_file(&sources, notices),
         };
-        let files = pass::write(self, run, &sources, &schema)?;
-        Ok((schema, files))
+        let written = schema
+            .and_then(|schema| pass::write(self, run, &sources, &schema).map(|it| (schema, it)));
+        // A file that changed may also look damaged, but this is the cause.
+        sources.check_unchanged().and(written)
     }
 
     fn schema_of_last_file(
