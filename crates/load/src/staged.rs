@@ -12,7 +12,10 @@ use crate::Source;
 /// Dropping it leaves whatever had the name before.
 pub(crate) struct StagedFile {
     path: PathBuf,
-    temporary: TempPath,
+    /// Where it waits.
+    folder: PathBuf,
+    /// Absent for as long as the file can do without a name, so that Ctrl-C leaves nothing.
+    temporary: Option<TempPath>,
     /// Absent once closed.
     file: Option<File>,
 }
@@ -33,16 +36,18 @@ impl StagedFile {
             let target = resolve(path)?;
             let folder = target.parent().filter(|_| !is_device(path));
             let folder = folder.map_or_else(std::env::temp_dir, Path::to_owned);
-            // Unlike the library's own files, this one gets the usual permissions.
-            let open = |name: &Path| File::create_new(name);
-            let temporary = tempfile::Builder::new().prefix(".loadbay-").make_in(folder, open)?;
+            let (file, temporary) = match unnamed::create(&folder) {
+                Ok(file) => (file, None),
+                // Unlike the library's own files, this one gets the usual permissions.
+                Err(_) => with_temporary_name(&folder, |name| File::create_new(name))
+                    .map(|(file, name)| (file, Some(name)))?,
+            };
             if let Some(replaced) = path.metadata().ok().filter(fs::Metadata::is_file) {
-                temporary.as_file().set_permissions(replaced.permissions())?;
+                file.set_permissions(replaced.permissions())?;
             }
-            Ok(temporary)
+            Ok(Self { path: path.to_owned(), folder, temporary, file: Some(file) })
         };
-        let (file, temporary) = create().map_err(|cause| write_error(path, &cause))?.into_parts();
-        Ok(Self { path: path.to_owned(), temporary, file: Some(file) })
+        create().map_err(|cause| write_error(path, &cause))
     }
 
     /// The file that `path` would replace, under one name for all of its names.
@@ -55,14 +60,26 @@ impl StagedFile {
     }
 
     /// Frees the temporary name for a writer that creates its own file.
-    pub(crate) fn vacate(&self) -> Result<PathBuf> {
-        fs::remove_file(&self.temporary).map_err(|cause| write_error(&self.path, &cause))?;
-        Ok(self.temporary.to_path_buf())
+    pub(crate) fn vacate(&mut self) -> Result<PathBuf> {
+        self.close()?;
+        let temporary = self.temporary.as_deref().expect("a closed file has a name");
+        fs::remove_file(temporary).map_err(|cause| write_error(&self.path, &cause))?;
+        Ok(temporary.to_owned())
     }
 
     /// Ends the writing, so that many files can wait for their names.
-    pub(crate) fn close(&mut self) {
-        self.file = None;
+    pub(crate) fn close(&mut self) -> Result<()> {
+        let Some(file) = self.file.take() else { return Ok(()) };
+        let failed = |cause| write_error(&self.path, &cause);
+        // Otherwise power loss could take the old content and not leave the new.
+        if self.path.is_file() {
+            file.sync_data().map_err(failed)?;
+        }
+        if self.temporary.is_none() {
+            let linked = with_temporary_name(&self.folder, |name| unnamed::link(&file, name));
+            self.temporary = Some(linked.map_err(failed)?.1);
+        }
+        Ok(())
     }
 
     pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<()> {
@@ -70,8 +87,9 @@ impl StagedFile {
         file.write_all(bytes).map_err(|cause| write_error(&self.path, &cause))
     }
 
-    pub(crate) fn commit(self) -> Result<()> {
-        let Self { path, temporary, .. } = self;
+    pub(crate) fn commit(mut self) -> Result<()> {
+        self.close()?;
+        let (path, temporary) = (self.path, self.temporary.expect("a closed file has a name"));
         let commit = || {
             if is_device(&path) {
                 return io::copy(&mut File::open(&temporary)?, &mut File::create(&path)?).map(drop);
@@ -79,6 +97,50 @@ impl StagedFile {
             temporary.persist(resolve(&path)?).map_err(io::Error::from)
         };
         commit().map_err(|cause| write_error(&path, &cause))
+    }
+}
+
+fn with_temporary_name<T>(
+    folder: &Path,
+    make: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<(T, TempPath)> {
+    tempfile::Builder::new().prefix(".loadbay-").make_in(folder, make).map(|it| it.into_parts())
+}
+
+#[cfg(target_os = "linux")]
+mod unnamed {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
+
+    use super::{File, Path, fs, io};
+
+    pub(super) fn create(folder: &Path) -> io::Result<File> {
+        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        let file = File::from(open(folder, flags, Mode::from_raw_mode(0o666))?);
+        // Without /proc, it could never get a name.
+        fs::metadata(handle(&file)).map(|_| file)
+    }
+
+    pub(super) fn link(file: &File, name: &Path) -> io::Result<()> {
+        Ok(linkat(CWD, handle(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    fn handle(file: &File) -> String {
+        format!("/proc/self/fd/{}", file.as_raw_fd())
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod unnamed {
+    use super::{File, Path, io};
+
+    pub(super) fn create(_: &Path) -> io::Result<File> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub(super) fn link(_: &File, _: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 }
 

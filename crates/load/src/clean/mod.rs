@@ -229,7 +229,7 @@ fn write_parquet(
     progress: &Progress,
     path: &Path,
 ) -> Result<Option<Draft>> {
-    let file = StagedFile::create(path, reading.sources.list())?;
+    let mut file = StagedFile::create(path, reading.sources.list())?;
     let (temporary, schema) = (file.vacate()?, reading.columns.schema());
     let new_file = || temporary.clone();
     let new_sink = || TableWriter::new(&schema, &new_file)?.in_one_file().map(InOrder);

@@ -110,7 +110,7 @@ impl<'a> Parts<'a> {
 
     fn end_part(&mut self) -> Result<()> {
         self.put(&self.checksum.as_ref().map(gzip::trailer).unwrap_or_default())?;
-        self.files.last_mut().into_iter().for_each(StagedFile::close);
+        self.files.last_mut().into_iter().try_for_each(StagedFile::close)?;
         Ok(())
     }
 
