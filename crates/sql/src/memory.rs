@@ -1,7 +1,7 @@
 //! The memory that queries share, and the folder that they spill to.
 
-use std::fs::{self, File};
-use std::path::Path;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -20,17 +20,17 @@ use crate::error::from_datafusion;
 pub(crate) struct Memory {
     pub(crate) environment: Arc<RuntimeEnv>,
     pub(crate) limit: u64,
-    /// Shared by every engine that spills to the folder.
+    /// Keeps other engines from sweeping what this one spills.
     _lock: File,
 }
 
 impl Memory {
     pub(crate) fn new(limit: Option<u64>, folder: &Path) -> Result<Self> {
-        let lock = claim(folder)
+        let (place, lock) = claim(folder)
             .map_err(|cause| Error::io(format_args!("use {}", folder.display()), &cause))?;
         let limit = limit.map_or_else(|| machine_bytes().map(|bytes| bytes / 2), Ok)?;
         let disk = DiskManagerBuilder::default()
-            .with_mode(DiskManagerMode::Directories(vec![folder.to_owned()]))
+            .with_mode(DiskManagerMode::Directories(vec![place]))
             .with_max_spill_merge_fan_in(8)
             .with_max_temp_directory_size(u64::MAX);
         let environment = RuntimeEnvBuilder::new()
@@ -107,18 +107,28 @@ impl fmt::Display for Pool {
     }
 }
 
-/// Locks `folder`, and empties it of what a killed process left if no live one is using it.
-fn claim(folder: &Path) -> io::Result<File> {
-    fs::create_dir_all(folder)?;
-    let lock = File::create(folder.join("lock"))?;
-    if lock.try_lock().is_ok() {
-        for entry in fs::read_dir(folder)?.flatten().filter(|it| it.path().is_dir()) {
+/// Takes a numbered folder within `folder`, and empties those that no live engine has taken.
+fn claim(folder: &Path) -> io::Result<(PathBuf, File)> {
+    let mut own = None;
+    for number in 0_u64.. {
+        let place = folder.join(number.to_string());
+        if own.is_some() && !place.exists() {
+            break;
+        }
+        fs::create_dir_all(&place)?;
+        let lock = File::create(place.join("lock"))?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => continue,
+            Err(TryLockError::Error(cause)) => return Err(cause),
+        }
+        for entry in fs::read_dir(&place)?.flatten().filter(|it| it.path().is_dir()) {
             // Its owner may be removing it too, on its way out.
             let _ = fs::remove_dir_all(entry.path());
         }
-        lock.unlock()?;
+        own.get_or_insert((place, lock));
     }
-    lock.lock_shared().map(|()| lock)
+    Ok(own.expect("the loop ends only once it has one"))
 }
 
 /// The memory of the machine, or of the container if that has less.
