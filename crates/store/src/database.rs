@@ -6,12 +6,13 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use loadbay_schema::{Error, Reason, Result};
-use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, TransactionBehavior, ffi};
 
 use crate::folder::{self, Folder, cannot};
 use crate::format;
 
 const CATALOG: &str = "catalog.sqlite";
+const NEEDS_WRITING: &str = "Even a query needs to write to the folder and its files.";
 /// More than the store has.
 const CACHED_STATEMENTS: usize = 128;
 
@@ -112,6 +113,10 @@ fn create(folder: &Folder, path: &Path) -> Result<()> {
 fn connect(path: &Path) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(path, flags).map_err(failed)?;
+    // SQLite would go on to leave a read-only log behind, which outlasts the mended permissions.
+    if connection.is_readonly(MAIN_DB).map_err(failed)? {
+        return Err(unusable(format_args!("{} is read-only. {NEEDS_WRITING}", path.display())));
+    }
     connection.busy_handler(Some(wait_for_lock)).map_err(failed)?;
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     // On macOS, a plain fsync stops at the drive's cache.
@@ -125,6 +130,19 @@ fn wait_for_lock(attempts: i32) -> bool {
     true
 }
 
-pub(crate) fn failed(cause: impl std::fmt::Display) -> Error {
+pub(crate) fn failed(cause: rusqlite::Error) -> Error {
+    // SQLite's own words for these do not say what to mend.
+    match cause.sqlite_error() {
+        Some(it) if it.extended_code.get() == ffi::SQLITE_IOERR_SHMSIZE => {
+            unusable("the disk is full")
+        }
+        Some(it) if matches!(it.code, ErrorCode::ReadOnly | ErrorCode::CannotOpen) => {
+            unusable(format_args!("{cause}. {NEEDS_WRITING}"))
+        }
+        _ => unusable(cause),
+    }
+}
+
+fn unusable(cause: impl std::fmt::Display) -> Error {
     Error::new(Reason::BackendError, format!("Cannot use the data folder's catalog: {cause}"))
 }
