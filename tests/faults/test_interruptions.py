@@ -1,0 +1,99 @@
+"""Ctrl-C, and a pipe or a connection that closes."""
+
+import signal
+import socket
+import sys
+
+import pytest
+
+from changes import OBJECT, SCHEMA, Changes, as_csv, batch_of
+from folder import finish, wait_until
+from server import PROJECT, serve
+
+# More than a pipe holds, so that writing it shows that the command is reading.
+MANY_ROWS = as_csv(batch_of(1, 20_000))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["load", "--replace", "d.plain", "-", SCHEMA],
+        ["load", "--replace", "--rejects=kept", "d.plain", "-", SCHEMA],
+        ["storage", "cp", "-", OBJECT],
+        ["clean", "-", "-o", "kept"],
+    ],
+    ids=["load", "rejects", "cp", "clean"],
+)
+def test_ctrl_c_in_a_pipeline_keeps_none_of_the_input(changes: Changes, command: list[str]) -> None:
+    folder = changes.folder
+    folder.write("kept", b"old")
+    process = folder.start(*command)
+    assert process.stdin
+    process.stdin.write(MANY_ROWS)
+    # The same key ends the program that writes to the pipe.
+    process.send_signal(signal.SIGINT)
+    assert finish(process).code == -signal.SIGINT
+    assert (folder.home / "kept").read_bytes() == b"old"
+    assert {path.name for path in folder.home.iterdir()} == {"data", "kept"}
+    changes.assert_unchanged()
+
+
+def test_ctrl_c_in_a_transaction(changes: Changes) -> None:
+    folder = changes.folder
+    sql = "BEGIN TRANSACTION; UPDATE d.plain SET n = 0 WHERE TRUE; LOOP SELECT 1; END LOOP"
+    process = folder.start("query", sql)
+    wait_until(process, lambda: folder.catalog("SELECT 1 FROM job WHERE parent NOT NULL")[2:])
+    process.send_signal(signal.SIGINT)
+    assert finish(process).code == -signal.SIGINT
+    changes.assert_unchanged()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["query", "--format=csv", "SELECT a.n FROM d.plain a, d.plain b, d.plain c"],
+        ["head", "--format=json", "d.plain"],
+        ["extract", "d.plain", "-"],
+        ["storage", "cat", OBJECT],
+        ["ls", "-j"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_a_reader_that_leaves_ends_the_command_quietly(
+    changes: Changes, command: list[str]
+) -> None:
+    closed = "import os, sys; r, w = os.pipe(); os.dup2(w, 1); os.execv(sys.argv[1], sys.argv[1:])"
+    ended = changes.folder.under(sys.executable, "-c", closed).run(*command)
+    assert (ended.code, ended.messages) == (0, "")
+    changes.assert_unchanged()
+
+
+def test_a_load_is_made_though_nobody_reads_its_messages(changes: Changes) -> None:
+    change = changes.overwrite()
+    with changes.folder.start("--format=json", *change.command) as process:
+        assert process.stdout and process.stderr
+        process.stdout.close()
+        process.stderr.close()
+    assert process.returncode == 0
+    changes.settle(change, acknowledged=True)
+
+
+def test_an_upload_that_breaks_off_changes_nothing(changes: Changes) -> None:
+    destination = '{"projectId": "local", "datasetId": "d", "tableId": "plain"}'
+    job = f'{{"configuration": {{"load": {{"destinationTable": {destination}}}}}}}'
+    uploads = {
+        "/upload/storage/v1/b/box/o?uploadType=media&name=rows.csv": "",
+        f"/upload{PROJECT}/jobs?uploadType=multipart": f"--cut\r\n\r\n{job}\r\n--cut\r\n\r\n",
+    }
+    with serve(changes.folder) as server:
+        host, port = server.address.split(":")
+        for path, start in uploads.items():
+            with socket.create_connection((host, int(port))) as connection:
+                head = (
+                    f"POST {path} HTTP/1.1\r\nHost: {server.address}\r\nContent-Length: 9000000\r\n"
+                    f"Content-Type: multipart/related; boundary=cut\r\n\r\n{start}"
+                )
+                connection.sendall(head.encode() + MANY_ROWS)
+                wait_until(server.process, lambda: changes.folder.catalog("SELECT 1 FROM work"))
+            wait_until(server.process, lambda: not changes.folder.catalog("SELECT 1 FROM work"))
+    changes.assert_unchanged()
