@@ -56,7 +56,15 @@ impl Pieces {
     }
 
     fn are_in(&self, text: &str) -> bool {
-        let middle = text.strip_prefix(&self.prefix).and_then(|it| it.strip_suffix(&self.suffix));
+        // With AVX-512, memcmp stalls on the dangling pointer of an empty string.
+        let middle = match self.prefix.is_empty() {
+            true => Some(text),
+            false => text.strip_prefix(&self.prefix),
+        };
+        let middle = match self.suffix.is_empty() {
+            true => middle,
+            false => middle.and_then(|it| it.strip_suffix(&self.suffix)),
+        };
         let rest = middle.and_then(|middle| {
             self.inner.iter().try_fold(middle.as_bytes(), |rest, piece| {
                 Some(&rest[piece.find(rest)? + piece.needle().len()..])

@@ -152,3 +152,27 @@ fn a_script_that_ends_in_a_transaction_says_that_its_changes_are_undone() {
     let committed = sandbox.ok(&format!("query '{script}; COMMIT'")).says("Deleted 3 rows");
     assert!(!committed.stderr.contains("undone"));
 }
+
+/// Two row groups with the same range, whose NUMERIC values the engine converts itself.
+#[test]
+fn numerics_of_every_stored_length_are_read_back() {
+    let largest = "99999999999999999999999999999.999999999";
+    // The last of 12 bytes and the first of 13 are 2^95 - 1 and 2^95 billionths.
+    let positive = ["0.000000001", "0.000000128", "7.25", "39614081257132168796.771975167"];
+    let positive = [&positive[..], &["39614081257132168796.771975168", largest]].concat();
+    let negative = positive.iter().rev().map(|value| format!("-{value}"));
+    let values = Vec::from_iter(negative.chain(positive.iter().map(|&value| value.to_owned())));
+    let run = values.iter().map(|value| format!("1,{value}\n")).collect::<String>();
+    let sandbox = Sandbox::new();
+    sandbox.write("n.csv", (run + &"1,0\n1,\n".repeat(5_000)).repeat(30));
+    sandbox.ok("load d.t n.csv k:INT64,n:NUMERIC");
+
+    let counts = |filter: &str| {
+        let query = format!("SELECT n, COUNT(*) AS c FROM d.t {filter} GROUP BY n ORDER BY n");
+        sandbox.piped(&query, "query --format=csv").stdout
+    };
+    let lines = |values: &[String]| String::from_iter(values.iter().map(|it| format!("{it},30\n")));
+    let (below, above) = (lines(&values[..6]), lines(&values[6..]));
+    assert_eq!(counts(""), format!("n,c\n,150000\n{below}0,150000\n{above}"));
+    assert_eq!(counts("WHERE n > 0"), format!("n,c\n{above}"));
+}

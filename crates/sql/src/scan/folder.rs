@@ -16,12 +16,16 @@ use datafusion::error::Result;
 use datafusion::parquet::arrow::arrow_reader::ArrowReaderOptions;
 use datafusion::parquet::arrow::async_reader::AsyncFileReader;
 use datafusion::parquet::errors::Result as ParquetResult;
-use datafusion::parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use datafusion::parquet::file::metadata::{
+    ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
+};
 use datafusion::parquet::file::reader::ChunkReader;
 use datafusion::physical_plan::metrics::ExecutionPlanMetricsSet;
 use futures::FutureExt;
 use futures::future::{BoxFuture, ready};
 use loadbay_schema::StoredFile;
+
+use super::decimals;
 
 pub(super) fn locate(file: &StoredFile) -> PartitionedFile {
     let name = file.path.file_name().unwrap_or_default().to_string_lossy();
@@ -51,6 +55,16 @@ impl ParquetFileReaderFactory for FolderReaders {
 
 struct Reader(File);
 
+impl Reader {
+    fn footer(&self, options: Option<&ArrowReaderOptions>) -> ParquetResult<ParquetMetaData> {
+        let reader = || ParquetMetaDataReader::new().with_arrow_reader_options(options);
+        let stored = reader().parse_and_finish(&self.0)?;
+        let Some(schema) = decimals::as_bytes(&stored)? else { return Ok(stored) };
+        let options = ParquetMetaDataOptions::new().with_schema(schema);
+        reader().with_metadata_options(Some(options)).parse_and_finish(&self.0)
+    }
+}
+
 impl AsyncFileReader for Reader {
     fn get_bytes(&mut self, range: Range<u64>) -> BoxFuture<'_, ParquetResult<Bytes>> {
         let length = range.end.saturating_sub(range.start) as usize;
@@ -61,7 +75,6 @@ impl AsyncFileReader for Reader {
         &'a mut self,
         options: Option<&'a ArrowReaderOptions>,
     ) -> BoxFuture<'a, ParquetResult<Arc<ParquetMetaData>>> {
-        let reader = ParquetMetaDataReader::new().with_arrow_reader_options(options);
-        ready(reader.parse_and_finish(&self.0).map(Arc::new)).boxed()
+        ready(self.footer(options).map(Arc::new)).boxed()
     }
 }

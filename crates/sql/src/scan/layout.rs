@@ -14,6 +14,8 @@ use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_expr::expressions::{Column, cast, lit};
 use datafusion::physical_expr_adapter::{PhysicalExprAdapter, PhysicalExprAdapterFactory};
 
+use super::decimals;
+
 /// Decodes text and bytes straight into view arrays.
 #[derive(Debug)]
 pub(super) struct Views;
@@ -61,8 +63,12 @@ impl ByPosition {
         };
         let stored = self.file.fields().get(position);
         let stored = stored.ok_or_else(|| internal_datafusion_err!("a file lacks {column}"))?;
+        let mut values: Arc<dyn PhysicalExpr> = Arc::new(Column::new(stored.name(), position));
+        if *stored.data_type() == DataType::BinaryView && data_type.is_numeric() {
+            values = decimals::from_bytes(values);
+        }
         // This adds nothing unless the file declares another type, such as a narrower decimal.
-        cast(Arc::new(Column::new(stored.name(), position)), &self.file, data_type.clone())
+        cast(values, &self.file, data_type.clone())
     }
 }
 
