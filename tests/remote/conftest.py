@@ -5,15 +5,15 @@ from pathlib import Path
 import pytest
 
 from command import Loadbay
-from launch import serve
+from loadbay import serve
 from relay import Relay, Reply, relay_to
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
+def server() -> Iterator[str]:
     """It is exact, so that it changes values wherever BigQuery does."""
-    with serve(tmp_path_factory.mktemp("server"), "--exact") as origin:
-        yield origin
+    with serve("--exact") as server:
+        yield server.origin
 
 
 @pytest.fixture

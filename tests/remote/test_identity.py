@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from command import Loadbay
-from launch import serve
+from loadbay import serve
 from relay import Relay, Reply, Request, relay_to, reply_json
 
 USER = {"client_id": "app", "client_secret": "its secret", "refresh_token": "a-long-refresh-token"}
@@ -163,12 +163,12 @@ def test_a_server_with_callers_admits_a_key_and_a_refresh_token(local: Loadbay) 
         {"name": "analyst", "roles": ["bigquery.dataViewer"], **USER},
     ]
     file = local.home / local.write("callers.json", json.dumps(callers))
-    with serve(local.home, f"--credentials={file}") as origin:
-        remote = local.using(f"--api={origin}")
+    with serve(f"--credentials={file}") as server:
+        remote = local.using(f"--api={server.origin}")
         assert "credentials are missing" in remote.fails("ls")
         remote.ok("mk", "d", "--credentials=key.json")
         variables = {f"LOADBAY_{name.upper()}": value for name, value in USER.items()}
-        analyst = remote.using(f"--token_uri={origin}/token", **variables)
+        analyst = remote.using(f"--token_uri={server.origin}/token", **variables)
         analyst.ok("show", "d")
         assert "roles/bigquery.dataEditor" in analyst.fails("mk", "e")
         assert "loadbay login" in analyst.using(LOADBAY_REFRESH_TOKEN="revoked").fails("ls")
