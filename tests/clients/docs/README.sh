@@ -1,0 +1,3 @@
+cp examples/export.csv .
+loadbay storage mb gs://erp
+loadbay mk erp

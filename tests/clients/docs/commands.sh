@@ -1,0 +1,1 @@
+echo 'SELECT * FROM hr.staff' > report.sql

@@ -1,0 +1,1 @@
+printf 'id,name\n1,Ada\n' > staff.csv

@@ -1,0 +1,2 @@
+loadbay storage mb gs://erp
+loadbay mk erp

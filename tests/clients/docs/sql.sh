@@ -1,0 +1,1 @@
+loadbay load hr.staff examples/employees.csv
