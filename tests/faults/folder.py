@@ -33,7 +33,9 @@ class Ended:
         shown = self.messages[:2000]
         assert self.code == 1, shown
         assert "panicked" not in self.messages, shown
-        assert re.search(f"error: .*({pattern})", self.messages, re.DOTALL), shown
+        # A tick goes on to its other work, so it only warns of a table that it cannot compact.
+        failure = f"(error: |warning: Cannot compact).*({pattern})"
+        assert re.search(failure, self.messages, re.DOTALL), shown
         assert len(self.messages) < 10_000, shown
 
 
