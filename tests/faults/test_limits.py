@@ -127,7 +127,9 @@ HUGE_SQL = {
     "variable": ("DECLARE s STRING DEFAULT 'x'; LOOP SET s = s || s; END LOOP", "[Vv]ariable"),
 }
 if LONG:
-    RECURSION = "WITH RECURSIVE t AS (SELECT {} AS x UNION ALL SELECT {} FROM t) SELECT MAX(x) FROM t"
+    RECURSION = (
+        "WITH RECURSIVE t AS (SELECT {} AS x UNION ALL SELECT {} FROM t) SELECT MAX(x) FROM t"
+    )
     HUGE_SQL |= {
         "recursion": (RECURSION.format(1, "x + 1"), "500"),
         "growth": (RECURSION.format("'x'", "x || x"), "100 ?MB|memory"),
