@@ -1,3 +1,2 @@
-cp examples/export.csv .
 loadbay storage mb gs://erp
 loadbay mk erp
