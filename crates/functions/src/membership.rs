@@ -6,7 +6,9 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, make_comparator};
+use arrow::buffer::BooleanBuffer;
 use arrow::compute::SortOptions;
+use arrow::datatypes::Int64Type;
 use arrow::error::ArrowError;
 use arrow::row::{RowConverter, SortField};
 use datafusion::common::hash_utils::RandomState;
@@ -64,12 +66,19 @@ fn has_null(leaves: &[ArrayRef], row: usize) -> bool {
     leaves.iter().any(|leaf| leaf.is_null(row))
 }
 
+fn plain_integers(leaves: &[ArrayRef]) -> Option<&[i64]> {
+    let [leaf] = leaves else { return None };
+    Some(leaf.as_primitive_opt::<Int64Type>().filter(|it| it.null_count() == 0)?.values())
+}
+
 /// The elements of an array that is the same in every row.
 struct Index {
     array: ArrayRef,
     leaves: Vec<ArrayRef>,
     converter: RowConverter,
     whole: HashSet<Box<[u8]>, RandomState>,
+    /// The same, if they are INT64s without a NULL, as most keys are.
+    integers: Option<HashSet<i64, RandomState>>,
     /// The positions of those that hold a NULL.
     partial: Vec<usize>,
 }
@@ -79,11 +88,12 @@ impl Index {
         let leaves = leaves(&array.as_list::<i32>().value(0), LOWEST_NAN);
         let fields = leaves.iter().map(|leaf| SortField::new(leaf.data_type().clone()));
         let converter = RowConverter::new(fields.collect())?;
+        let integers = plain_integers(&leaves).map(|it| it.iter().copied().collect());
         let rows = converter.convert_columns(&leaves)?;
         let (partial, whole): (Vec<_>, Vec<_>) =
             (0..rows.num_rows()).partition(|&row| has_null(&leaves, row));
         let whole = whole.into_iter().map(|row| rows.row(row).data().into()).collect();
-        Ok(Self { array: Arc::clone(array), leaves, converter, whole, partial })
+        Ok(Self { array: Arc::clone(array), leaves, converter, whole, integers, partial })
     }
 }
 
@@ -97,6 +107,10 @@ fn contains(call: Call<'_>, last: &Mutex<Option<Arc<Index>>>) -> Result<ArrayRef
                 None => Arc::clone(last.insert(Arc::new(Index::new(array)?))),
             }
         };
+        if let (Some(integers), Some(probes)) = (&index.integers, plain_integers(&probes)) {
+            let found = |row: usize| integers.contains(&probes[row]);
+            return Ok(Arc::new(BooleanArray::from(BooleanBuffer::collect_bool(call.rows, found))));
+        }
         let (search, keys) =
             (searcher(&probes, &index.leaves)?, index.converter.convert_columns(&probes)?);
         let answer = |row| match has_null(&probes, row) {

@@ -45,7 +45,7 @@ impl Planner<'_> {
         let place = [(); 2].map(|()| self.ids.fresh(DataType::Int64));
         let (table, columns) = scan_below(&mut search).expect("it is a copy of `sorted`");
         columns.extend(zip(place, stored.schema().fields().len()..));
-        *table = Arc::new(stored.clone().with_places());
+        *table = Arc::new(stored.clone().searched());
         let mut needed = HashSet::from(place);
         prune(&mut search, &mut needed);
 

@@ -47,6 +47,8 @@ pub(super) fn session(resources: &Resources, style: Style) -> SessionState {
     let options = config.options_mut();
     options.optimizer.repartition_joins = style.has_large_join || style.is_frugal;
     options.optimizer.join_reordering = false;
+    // A join's keys index an array, however sparse they are, if that fits a core's cache.
+    options.execution.perfect_hash_join_small_build_threshold = 256 << 10;
     if style.is_frugal {
         options.optimizer.prefer_hash_join = false;
         // DataFusion plans a join that sorts only for several partitions.

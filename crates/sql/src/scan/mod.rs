@@ -50,6 +50,7 @@ pub(crate) struct StoredTable {
     files: Arc<[TableFile]>,
     partitions: Option<Partitions>,
     is_sieved: bool,
+    is_searched: bool,
     /// Only if a scan tells the place of each row.
     file_positions: Option<HashMap<PathBuf, i64>>,
     /// Gives the places of the only rows to read.
@@ -73,6 +74,7 @@ impl StoredTable {
             partitions,
             file_positions: None,
             is_sieved: false,
+            is_searched: false,
             places: None,
         }
     }
@@ -92,6 +94,12 @@ impl StoredTable {
             .build();
         let positions = self.files.iter().map(|it| it.file.path.clone()).zip(0..).collect();
         Self { schema, file_positions: Some(positions), ..self }
+    }
+
+    /// For finding the [places](Self::with_places) of a sort's first rows. The bound that the rows
+    /// so far set drops nearly all others, so it may run before a dearer filter, on large batches.
+    pub(crate) fn searched(self) -> Self {
+        Self { is_searched: true, ..self.with_places() }
     }
 
     pub(crate) fn tells_places(&self) -> bool {
@@ -181,6 +189,7 @@ impl StoredTable {
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let source = ParquetSource::new(self.schema.clone())
             .with_pushdown_filters(self.is_sieved)
+            .with_reorder_filters(self.is_searched)
             .with_schema_provider(Arc::new(Views))
             .with_parquet_file_reader_factory(Arc::new(FolderReaders));
         let rows = files.iter().map(|(file, _)| file.file.rows as usize).sum();
@@ -191,6 +200,7 @@ impl StoredTable {
             FileScanConfigBuilder::new(ObjectStoreUrl::local_filesystem(), Arc::new(source))
                 .with_file_group(files.into())
                 .with_statistics(statistics)
+                .with_batch_size(self.is_searched.then_some(32 << 10))
                 .with_expr_adapter(Some(Arc::new(Layout(positions.into()))))
                 .with_projection_indices(projection.map(<[usize]>::to_vec))?
                 .build();
