@@ -60,13 +60,16 @@ impl Table<'_> {
     /// `text` is the record, without its line end.
     pub(super) fn mend(&self, text: &[u8], joins_lines: bool) -> Option<Mended> {
         let layout = self.layout;
-        let fields: Vec<_> = layout.options.dialect.fields(text, 0).collect();
-        let is_countable = fields.iter().all(|field| field.is_sound())
-            && fields.last().is_some_and(|last| last.bytes.end == text.len());
-        let surplus = fields.len() as isize - layout.width as isize;
-        let surplus = if is_countable { surplus } else { 0 };
+        let (mut count, mut filled, mut are_sound, mut end) = (0, 0, true, None);
+        for field in layout.options.dialect.fields(text, 0) {
+            count += 1;
+            filled += usize::from(!field.bytes.is_empty());
+            are_sound &= field.is_sound();
+            end = Some(field.bytes.end);
+        }
+        let is_countable = are_sound && end == Some(text.len());
+        let surplus = if is_countable { count - layout.width as isize } else { 0 };
         let blanks = self.profile.columns.iter().filter(|traits| traits.is_ever_blank()).count();
-        let filled = fields.iter().filter(|field| !field.bytes.is_empty()).count();
         let is_too_short = -surplus > (blanks + MAX_MISSING_DELIMITERS) as isize;
         let is_too_long = surplus > 0 && filled > layout.width + MAX_UNQUOTED_DELIMITERS;
         if is_too_short && !layout.options.allow_jagged_rows

@@ -119,7 +119,9 @@ fn a_missing_file_is_an_error() {
     let mut fixture = Fixture::new();
     fixture.add("t", "x:INT64", &["1"]);
     fs::remove_file(&fixture.tables["t"].files[0].file.path).unwrap();
-    assert_eq!(fixture.rows("SELECT x FROM t").unwrap_err().reason, Reason::BackendError);
+    let error = fixture.rows("SELECT x FROM t").unwrap_err();
+    assert_eq!(error.reason, Reason::BackendError);
+    assert!(error.message.contains(".parquet: "), "{error}");
 }
 
 #[test]
