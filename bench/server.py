@@ -30,11 +30,15 @@ class Server:
     def __init__(self, pid: int, address: str) -> None:
         self.pid = pid
         self.connection = HTTPConnection(address)
+        # The seconds from each request to its answer's last byte, added up.
+        self.waited = 0.0
 
     def call(self, method: str, path: str, body: bytes | Iterable[bytes] | None = None) -> Any:
+        start = time.perf_counter()
         self.connection.request(method, path, body)
         response = self.connection.getresponse()
         text = response.read()
+        self.waited += time.perf_counter() - start
         if response.status != 200:
             raise SystemExit(f"{method} {path} failed: {text.decode()}")
         return json.loads(text)

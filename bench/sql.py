@@ -3,7 +3,8 @@
 
 A name is `tpch`, one of its queries (`q01` to `q22`), `top-ten` or `external`. The last two need
 the input `taxi`. Loadbay answers over one connection to a running server, and DuckDB over an open
-one, from its own Parquet of the same data. Each time includes fetching the rows.
+one, from its own Parquet of the same data. Each time includes fetching the rows as Python
+values. A second column has the part of Loadbay's that passed before the answer's last byte came.
 """
 
 import math
@@ -77,11 +78,14 @@ def difference(ours: Rows, theirs: Rows) -> str | None:
     return None
 
 
-def race(name: str, ours: Engine, peers: Mapping[str, Engine], rounds: int) -> float | None:
+def race(
+    name: str, server: Server, query: str, peers: Mapping[str, Engine], rounds: int
+) -> float | None:
     """Prints a row for each peer. Gives Loadbay's time over the fastest's, if its answer is right.
 
     The run that is checked warms each engine up. After it they take turns.
     """
+    ours = partial(ask, server, query)
     try:
         answer = ours()
     except SystemExit as failure:
@@ -91,11 +95,13 @@ def race(name: str, ours: Engine, peers: Mapping[str, Engine], rounds: int) -> f
         if problem := difference(answer, engine()):
             print_row(name, f"WRONG beside {peer}: {problem}")
             return None
-    engines = [ours, *peers.values()]
-    laps = [[seconds(engine) for engine in engines] for _ in range(rounds)]
-    own, *others = (min(times) for times in zip(*laps, strict=True))
+    laps = []
+    for _ in range(rounds):
+        server.waited = 0
+        laps.append([seconds(ours), server.waited, *map(seconds, peers.values())])
+    own, waited, *others = (min(times) * 1e3 for times in zip(*laps, strict=True))
     for peer, other in zip(peers, others, strict=True):
-        print_row(name, f"{own * 1e3:.0f}", peer, f"{other * 1e3:.0f}", f"{own / other:.2f}")
+        print_row(name, f"{own:.0f}", f"{waited:.0f}", peer, f"{other:.0f}", f"{own / other:.2f}")
     return float(own / min(others))
 
 
@@ -115,7 +121,7 @@ class Engines:
 
     def race(self, name: str, query: str, **others: Engine) -> float | None:
         peers = {"DuckDB": lambda: self.duckdb.execute(query).fetchall(), **others}
-        return race(name, partial(ask, self.server, query), peers, self.rounds)
+        return race(name, self.server, query, peers, self.rounds)
 
 
 @contextmanager
@@ -169,8 +175,8 @@ def main() -> None:
     if unknown := set(names) - {"tpch", "top-ten", "external", *tpch.NAMES}:
         parser.error(f"unknown query: {', '.join(unknown)}")
 
-    print_row("Query", "Loadbay, ms", "Peer", "Peer, ms", "Ratio of times")
-    print_row(*["---"] * 5)
+    print_row("Query", "Loadbay, ms", "To its last byte", "Peer", "Peer, ms", "Ratio of times")
+    print_row(*["---"] * 6)
     standard, others = [], []
     if queries := [name for name in tpch.NAMES if name in names or "tpch" in names]:
         folder, money = (

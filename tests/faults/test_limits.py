@@ -59,6 +59,14 @@ def test_a_row_without_end(folder: Folder, shape: str) -> None:
     assert folder.json("ls") == []
 
 
+if LONG:
+
+    def test_clean_rejects_a_row_of_95_million_delimiters(folder: Folder) -> None:
+        content = expanding(b"a,b\n1,2\n3,4\n5", b",", 95) + gzip.compress(b"6\n8,9\n")
+        ended = folder.run("clean", folder.write("row.csv.gz", content), "-o", "out.csv")
+        ended.assert_failed("lacks 1 row")
+
+
 def wide(count: int, extension: str) -> bytes:
     names = [f"c{index}" for index in range(count)]
     if extension == "jsonl":
