@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 import pandas_gbq
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from google.api_core import exceptions
 from google.auth.credentials import AnonymousCredentials
@@ -37,6 +39,17 @@ def sales(bq: bigquery.Client, dataset: str) -> str:
         io.BytesIO(CSV), table, job_config=LoadJobConfig(schema=SCHEMA)
     ).result()
     return table
+
+
+def test_a_parquet_page_must_match_its_checksum(bq: bigquery.Client, dataset: str) -> None:
+    file, config = io.BytesIO(), LoadJobConfig(source_format="PARQUET")
+    plainly = {"compression": "none", "write_statistics": False}
+    pq.write_table(pa.table({"item": ["green tea"]}), file, write_page_checksum=True, **plainly)
+    table, damaged = f"{dataset}.items", file.getvalue().replace(b"green", b"black")
+    bq.load_table_from_file(file, table, rewind=True, job_config=config).result()
+    with pytest.raises(exceptions.BadRequest, match="checksum"):
+        bq.load_table_from_file(io.BytesIO(damaged), table, job_config=config).result()
+    assert stored(bq, table) == [("green tea",)]
 
 
 def test_resumable_upload(bq: bigquery.Client, sales: str) -> None:
