@@ -3,11 +3,12 @@
 
 use std::collections::HashSet;
 use std::iter::zip;
+use std::mem;
 use std::sync::Arc;
 
 use arrow::datatypes::DataType;
 use datafusion::catalog::TableProvider;
-use datafusion::logical_expr::Expr;
+use datafusion::logical_expr::{Expr, SortExpr, lit};
 use loadbay_schema::Result;
 
 use super::Planner;
@@ -51,11 +52,28 @@ impl Planner<'_> {
 
         let (table, columns) = scan_below(sorted).expect("it was found above");
         if columns.iter().filter(|(id, _)| !needed.contains(id)).count() >= MIN_SPARED_COLUMNS {
+            if let Some(condition) = within_bound(&search, &stored, count) {
+                search.inputs[0] = mem::take(&mut search.inputs[0]).filter(vec![condition]);
+            }
             let places = self.plan(search.then(Op::Limit { skip: 0, fetch: count }), &place)?;
             *table = Arc::new(stored.only_at(places));
         }
         Ok(())
     }
+}
+
+/// A condition that the first `count` rows of a whole table meet, and few of its row groups.
+fn within_bound(sorted: &Rel, table: &StoredTable, count: u64) -> Option<Expr> {
+    let mut rows = &sorted.inputs[0];
+    while let Op::Extend(_) = rows.op {
+        rows = &rows.inputs[0];
+    }
+    let (Op::Sort(keys), Op::Scan(_, columns)) = (&sorted.op, &rows.op) else { return None };
+    let SortExpr { expr: key, asc, nulls_first } = keys.first()?;
+    let (_, column) = columns.iter().find(|(id, _)| Id::of(key) == Some(*id))?;
+    let bound = lit(table.bound(*column, *asc, count as usize)?);
+    let within = if *asc { key.clone().lt_eq(bound) } else { key.clone().gt_eq(bound) };
+    Some(if *nulls_first { within.or(key.clone().is_null()) } else { within })
 }
 
 /// The table that `rel` filters and sorts, if it would do that in the same way a second time.

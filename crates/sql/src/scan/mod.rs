@@ -1,5 +1,6 @@
 //! A stored table as DataFusion reads it.
 
+mod bound;
 mod decimals;
 mod folder;
 mod layout;

@@ -76,6 +76,24 @@ fn the_first_rows_of_a_large_table_are_found_before_their_other_columns_are_read
 }
 
 #[test]
+fn the_ranges_of_row_groups_bound_the_first_rows_but_keep_their_nulls() {
+    let row = |n: usize| match n {
+        77 => "NULL | 77 | 77".to_owned(),
+        _ => format!("{} | {n} | {n}", n * 7919 % 200_003),
+    };
+    let mut fixture = Fixture::new();
+    fixture.rows_per_group = 10_000;
+    fixture.add("t", "k:INT64,a:INT64,b:INT64", &Vec::from_iter((0..200_003).map(row)));
+    let keys = |order: &str| {
+        let rows = fixture.rows(&format!("SELECT * FROM t ORDER BY k {order} LIMIT 3")).unwrap();
+        Vec::from_iter(rows.iter().map(|row| row.split(" | ").next().unwrap().to_owned()))
+    };
+    assert_eq!(keys("ASC"), ["NULL", "0", "1"]);
+    assert_eq!(keys("DESC"), ["200002", "200001", "200000"]);
+    assert_eq!(keys("DESC NULLS FIRST"), ["NULL", "200002", "200001"]);
+}
+
+#[test]
 fn only_the_columns_that_a_query_names_are_read_and_counted() {
     let fixture = spoiled(COLUMNS, |_, column| column > 1);
     let answer = fixture.start("SELECT SUM(i) FROM t WHERE f > i").unwrap();
