@@ -7,14 +7,14 @@ use std::sync::Arc;
 use arrow::array::{
     Array, ArrayRef, AsArray, BooleanArray, ListArray, StructArray, UInt64Array, new_empty_array,
 };
-use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::buffer::OffsetBuffer;
 use arrow::compute::{concat, take, take_arrays};
 use arrow::datatypes::{DataType, Field};
 use datafusion::error::Result;
 use datafusion::logical_expr::{EmitTo, GroupsAccumulator};
 
 use super::frames::check_size;
-use super::function::{Definition, passing};
+use super::function::Definition;
 use super::selection::{Selected, Stage};
 use crate::to_datafusion;
 
@@ -98,13 +98,6 @@ impl Collector {
         }
         self.definition.selection.apply(&columns, &groups, count, stage).map_err(to_datafusion)
     }
-
-    /// The rows that pass the filter and may matter, unless that is all of them.
-    fn wanted(&self, columns: &[ArrayRef], filter: Option<&BooleanArray>) -> Option<NullBuffer> {
-        let selection = &self.definition.selection;
-        let complete = selection.complete_rows(columns).filter(|_| selection.having.is_none());
-        NullBuffer::union(complete.as_ref(), passing(filter).as_ref())
-    }
 }
 
 impl GroupsAccumulator for Collector {
@@ -116,7 +109,7 @@ impl GroupsAccumulator for Collector {
         group_count: usize,
     ) -> Result<()> {
         self.group_count = group_count;
-        match self.wanted(columns, filter) {
+        match self.definition.selection.wanted_rows(columns, filter) {
             Some(rows) => self.keep(columns, rows.valid_indices().map(|row| (row, groups[row])))?,
             None => self.keep(columns, groups.iter().copied().enumerate())?,
         }
@@ -151,7 +144,7 @@ impl GroupsAccumulator for Collector {
         columns: &[ArrayRef],
         filter: Option<&BooleanArray>,
     ) -> Result<Vec<ArrayRef>> {
-        let Some(wanted) = self.wanted(columns, filter) else {
+        let Some(wanted) = self.definition.selection.wanted_rows(columns, filter) else {
             return states(columns.to_vec(), repeat_n(1, columns[0].len()));
         };
         let rows = UInt64Array::from(Vec::from_iter(wanted.valid_indices().map(|row| row as u64)));

@@ -5,13 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, FixedSizeBinaryArray};
-use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType;
 use datafusion::error::Result;
 use datafusion::logical_expr::{EmitTo, GroupsAccumulator};
 
 use super::frames::results;
-use super::function::{Definition, Groups, passing};
+use super::function::{Definition, Groups};
 use super::state::State;
 use super::{Aggregate, Frames, Shortcut};
 use crate::values::{Input, Output};
@@ -90,14 +89,6 @@ struct Folds<F> {
     finish: Box<Finish<F>>,
 }
 
-impl<F> Folds<F> {
-    /// The rows that are added, unless that is all of them.
-    fn wanted(&self, values: &[ArrayRef], filter: Option<&BooleanArray>) -> Option<NullBuffer> {
-        let complete = self.definition.selection.complete_rows(values);
-        NullBuffer::union(complete.as_ref(), passing(filter).as_ref())
-    }
-}
-
 fn states<F: Fold>(folds: impl ExactSizeIterator<Item = F>) -> Vec<ArrayRef> {
     let mut bytes = vec![0; folds.len() * F::WIDTH];
     zip(folds, bytes.chunks_exact_mut(F::WIDTH)).for_each(|(fold, mut out)| fold.write(&mut out));
@@ -114,7 +105,7 @@ impl<F: Fold> GroupsAccumulator for Folds<F> {
     ) -> Result<()> {
         self.folds.resize_with(group_count, F::default);
         let read = F::Item::reader(values);
-        match (self.wanted(values, filter), self.folds.as_mut_slice()) {
+        match (self.definition.selection.wanted_rows(values, filter), self.folds.as_mut_slice()) {
             (Some(rows), folds) => {
                 rows.valid_indices().for_each(|row| folds[groups[row]].add(read(row)))
             }
@@ -151,7 +142,8 @@ impl<F: Fold> GroupsAccumulator for Folds<F> {
         values: &[ArrayRef],
         filter: Option<&BooleanArray>,
     ) -> Result<Vec<ArrayRef>> {
-        let (read, wanted) = (F::Item::reader(values), self.wanted(values, filter));
+        let (read, wanted) =
+            (F::Item::reader(values), self.definition.selection.wanted_rows(values, filter));
         Ok(states((0..values[0].len()).map(|row| {
             let mut fold = F::default();
             if wanted.as_ref().is_none_or(|wanted| wanted.is_valid(row)) {

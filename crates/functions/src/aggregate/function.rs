@@ -129,12 +129,6 @@ pub(super) fn only(
     })
 }
 
-/// The rows for which a FILTER is TRUE.
-pub(super) fn passing(filter: Option<&BooleanArray>) -> Option<NullBuffer> {
-    let filter = filter?;
-    NullBuffer::union(Some(&NullBuffer::new(filter.values().clone())), filter.nulls())
-}
-
 pub(super) type Groups = Box<dyn GroupsAccumulator + Sync>;
 
 /// An aggregate without OVER.

@@ -3,7 +3,7 @@
 use std::iter::zip;
 use std::ops::Range;
 
-use arrow::array::{Array, ArrayRef, AsArray, UInt64Array};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt64Array};
 use arrow::buffer::NullBuffer;
 use arrow::compute::SortOptions;
 use arrow::datatypes::Float64Type;
@@ -56,6 +56,19 @@ impl Selection {
         let nulls = columns[..self.required].iter().map(|column| column.nulls());
         let nulls = nulls.fold(None, |all, nulls| NullBuffer::union(all.as_ref(), nulls));
         nulls.filter(|nulls| nulls.null_count() > 0)
+    }
+
+    /// The rows for which `filter` is TRUE and that may matter, unless that is all of them.
+    pub(super) fn wanted_rows(
+        &self,
+        columns: &[ArrayRef],
+        filter: Option<&BooleanArray>,
+    ) -> Option<NullBuffer> {
+        let complete = self.complete_rows(columns).filter(|_| self.having.is_none());
+        let passing = filter.and_then(|filter| {
+            NullBuffer::union(Some(&NullBuffer::new(filter.values().clone())), filter.nulls())
+        });
+        NullBuffer::union(complete.as_ref(), passing.as_ref())
     }
 
     /// Applies the clauses to each of `group_count` groups. `groups` has each row's.
