@@ -50,11 +50,14 @@ def iso_columns(case: Case) -> set[str]:
     return {name for name, kind in columns if kind == "TIMESTAMP" and first[name].endswith("Z")}
 
 
-def duckdb_query(case: Case, quoted_nulls: bool = True) -> str:
+def duckdb_query(
+    case: Case, quoted_nulls: bool = True, source: Path | None = None, options: str = ""
+) -> str:
+    """`source` holds the case's rows in another form. `options` starts with a comma."""
     columns = {name: DUCKDB_TYPES[kind] for name, kind in case.columns().items()}
     dialect = f"header = true, quote = '\"', escape = '\"', allow_quoted_nulls = {quoted_nulls}"
-    path = sql_string(case.csv)
-    return f"FROM read_csv({path}, auto_detect = false, {dialect}, columns = {columns})"
+    path = sql_string(source or case.csv)
+    return f"FROM read_csv({path}, auto_detect = false, {dialect}, columns = {columns}{options})"
 
 
 def pyarrow_read(case: Case, names: list[str], quoted_nulls: bool = True) -> Callable[[], Any]:
@@ -100,7 +103,7 @@ def duckdb_table(case: Case, out: Path) -> Load:
     return duckdb_load(out / "t.duckdb", f"CREATE TABLE t AS {duckdb_query(case)}; CHECKPOINT")
 
 
-def polars_scan(case: Case) -> Any:
+def polars_scan(case: Case, source: Path | bytes | None = None, ignore_errors: bool = False) -> Any:
     import polars as pl
 
     types = {
@@ -114,7 +117,8 @@ def polars_scan(case: Case) -> Any:
         "TIMESTAMP": pl.String(),
     }
     columns, iso = case.columns(), iso_columns(case)
-    frame = pl.scan_csv(case.csv, schema={name: types[kind] for name, kind in columns.items()})
+    schema = {name: types[kind] for name, kind in columns.items()}
+    frame = pl.scan_csv(source or case.csv, schema=schema, ignore_errors=ignore_errors)
     return frame.with_columns(
         pl.col(name).str.to_datetime(
             # `.%3f` stays on Polars' fast path, and `%.3f` does not.

@@ -108,9 +108,12 @@ def print_table(cases: list[Case], loadbay: Path, peers: list[str], rounds: int)
     print("Size is relative to DuckDB's Snappy Parquet. Peak memory is Loadbay's.\n")
 
 
+def duckdb_cli() -> str:
+    """The `duckdb` on the path is a Python wrapper around this executable."""
+    return str(metadata.distribution("duckdb-cli").locate_file("duckdb_cli/duckdb"))
+
+
 def print_small(folder: Path, loadbay: Path, rounds: int) -> None:
-    # The `duckdb` on the path is a Python wrapper around this executable.
-    duckdb = str(metadata.distribution("duckdb-cli").locate_file("duckdb_cli/duckdb"))
     ours, theirs = [], []
     with Case(folder.resolve() / "small.csv").scratch() as scratch:
         case = Case(scratch / "small.csv")
@@ -122,7 +125,9 @@ def print_small(folder: Path, loadbay: Path, rounds: int) -> None:
         for _ in range(rounds * SMALL_RUNS_FACTOR):
             ours.append(run_once(LOADBAY, case, loadbay).seconds)
             with case.scratch() as out:
-                theirs.append(execute([duckdb, str(out / "t.duckdb"), statement], out).seconds)
+                theirs.append(
+                    execute([duckdb_cli(), str(out / "t.duckdb"), statement], out).seconds
+                )
     print(
         f"Three rows into a new database: Loadbay {median(ours) * 1000:.1f} ms,",
         f"DuckDB's command line {median(theirs) * 1000:.1f} ms.\n",

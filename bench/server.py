@@ -67,14 +67,17 @@ class Server:
             "skipLeadingRows": 1,
             "allowQuotedNewlines": True,
         }
+        return self.time_job({"load": load})
+
+    def time_job(self, configuration: object) -> float:
         os.sync()
         start = time.perf_counter()
-        job = self.post(f"{PROJECT}/jobs", {"configuration": {"load": load}})
+        job = self.post(f"{PROJECT}/jobs", {"configuration": configuration})
         while job["status"]["state"] != "DONE":
             time.sleep(POLL_SECONDS)
             job = self.call("GET", f"{PROJECT}/jobs/{job['jobReference']['jobId']}")
         if "errorResult" in job["status"]:
-            raise SystemExit(f"the load failed: {job['status']['errorResult']}")
+            raise SystemExit(f"the job failed: {job['status']['errorResult']}")
         return time.perf_counter() - start
 
     def upload(self, blocks: Iterable[bytes]) -> Any:
