@@ -1,6 +1,6 @@
 //! The items of a SELECT list, and their names.
 
-use loadbay_schema::{Result, names};
+use loadbay_schema::{Result, Schema, names};
 use loadbay_syntax::ast::{self, ExprKind, Ident, SelectItem};
 use loadbay_syntax::{error_at, unsupported};
 
@@ -8,9 +8,6 @@ use super::Place;
 use super::expr::Clause;
 use super::names::implicit_alias;
 use super::scope::{self, Named};
-
-/// BigQuery's limit on a table or a result.
-const MAX_COLUMNS: usize = 10_000;
 
 impl Clause<'_> {
     pub(super) fn select_list(&self, list: &[SelectItem]) -> Result<Vec<Named>> {
@@ -27,10 +24,10 @@ impl Clause<'_> {
                     star.at
                 }
             };
-            if items.len() > MAX_COLUMNS {
+            if items.len() > Schema::MAX_COLUMNS {
                 return Err(unsupported(
                     at,
-                    format_args!("A result with more than {MAX_COLUMNS} columns"),
+                    format_args!("A result with more than {} columns", Schema::MAX_COLUMNS),
                 ));
             }
         }

@@ -1,17 +1,12 @@
 //! What the ranges of row groups tell about the first rows of a sort, before any row is read.
 
-use std::fs::File;
-
 use arrow::datatypes::DataType;
-use datafusion::parquet::file::metadata::ParquetMetaDataReader;
 use datafusion::parquet::file::statistics::{Statistics, ValueStatistics};
 use datafusion::scalar::ScalarValue;
 use loadbay_schema::TableFile;
 
 use super::StoredTable;
-
-/// Any of the files give a true bound, and their footers are read on one core.
-const MAX_FILES: usize = 16;
+use super::folder::{FolderReaders, KEPT_FOOTERS};
 
 impl StoredTable {
     /// A value of `column` that at least `count` rows equal or come before.
@@ -21,9 +16,11 @@ impl StoredTable {
         if !is_plain || self.may_hold_nan(column) && ty.is_floating() {
             return None;
         }
-        let files = self.files.iter().take(MAX_FILES);
-        let mut firsts =
-            Vec::from_iter(files.filter_map(|it| firsts(it, column, ascends)).flatten());
+        // Any of the files give a true bound, and the scan needs these footers anyway.
+        let files = self.files.iter().take(KEPT_FOOTERS);
+        let mut firsts = Vec::from_iter(
+            files.filter_map(|it| firsts(&self.readers, it, column, ascends)).flatten(),
+        );
         firsts.sort_by(|a, b| a.try_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
         if !ascends {
             firsts.reverse();
@@ -33,7 +30,12 @@ impl StoredTable {
 }
 
 /// The value that comes first in each row group. A damaged file is left for its scan to report.
-fn firsts(file: &TableFile, column: usize, ascends: bool) -> Option<Vec<ScalarValue>> {
+fn firsts(
+    readers: &FolderReaders,
+    file: &TableFile,
+    column: usize,
+    ascends: bool,
+) -> Option<Vec<ScalarValue>> {
     fn first<T: Copy + Into<ScalarValue>>(
         range: &ValueStatistics<T>,
         ascends: bool,
@@ -41,8 +43,7 @@ fn firsts(file: &TableFile, column: usize, ascends: bool) -> Option<Vec<ScalarVa
         (if ascends { range.min_opt() } else { range.max_opt() }).map(|&value| value.into())
     }
     let position = (*file.positions.get(column)?)?;
-    let footer = ParquetMetaDataReader::new().parse_and_finish(&File::open(&file.file.path).ok()?);
-    let footer = footer.ok()?;
+    let footer = readers.open(&file.file.path).ok()?.footer().ok()?;
     let schema = footer.file_metadata().schema_descr();
     let leaf = (0..schema.num_columns()).find(|&it| schema.get_column_root_idx(it) == position)?;
     let firsts =

@@ -49,6 +49,7 @@ pub(crate) struct StoredTable {
     /// The table's columns, and then its pseudo-columns.
     schema: TableSchema,
     files: Arc<[TableFile]>,
+    readers: Arc<FolderReaders>,
     partitions: Option<Partitions>,
     is_sieved: bool,
     is_searched: bool,
@@ -60,17 +61,14 @@ pub(crate) struct StoredTable {
 
 impl StoredTable {
     pub(crate) fn new(table: &TableRef, data: TableData) -> Self {
-        let arrow = |fields: &[Field]| {
-            Vec::from_iter(fields.iter().map(|it| Arc::new(it.arrow().with_nullable(true))))
-        };
         let partitions = Partitions::of(table, &data);
-        let schema = TableSchema::builder(Arc::new(Schema::new(arrow(&data.schema.fields))))
-            .with_table_partition_cols(arrow(
-                partitions.as_ref().map_or(&[], Partitions::pseudo_columns),
-            ))
+        let pseudo = nullable(partitions.as_ref().map_or(&[], Partitions::pseudo_columns));
+        let schema = TableSchema::builder(nullable(&data.schema.fields))
+            .with_table_partition_cols(pseudo.fields().to_vec())
             .build();
         Self {
             schema,
+            readers: FolderReaders::new(&data.files).into(),
             files: data.files.into(),
             partitions,
             file_positions: None,
@@ -192,7 +190,7 @@ impl StoredTable {
             .with_pushdown_filters(self.is_sieved)
             .with_reorder_filters(self.is_searched)
             .with_schema_provider(Arc::new(Views))
-            .with_parquet_file_reader_factory(Arc::new(FolderReaders));
+            .with_parquet_file_reader_factory(self.readers.clone());
         let rows = files.iter().map(|(file, _)| file.file.rows as usize).sum();
         let statistics =
             Statistics::new_unknown(&self.schema()).with_num_rows(Precision::Exact(rows));
@@ -246,6 +244,11 @@ impl TableProvider for StoredTable {
         let files = self.files_for(filters)?.into_iter().map(|file| Ok((file, self.locate(file)?)));
         self.scan_files(files.collect::<Result<_>>()?, projection)
     }
+}
+
+fn nullable(fields: &[Field]) -> SchemaRef {
+    let fields = fields.iter().map(|field| field.arrow().with_nullable(true));
+    Arc::new(Schema::new(Vec::from_iter(fields)))
 }
 
 /// What is known of a table's `column` in `file`, if that holds it.

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::{AsArray, RecordBatch};
 use arrow::compute::concat_batches;
-use arrow::datatypes::{Fields, Schema, SchemaRef};
+use arrow::datatypes::SchemaRef;
 use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::{DFSchema, project_schema};
@@ -18,6 +18,7 @@ use datafusion::physical_plan::stream::RecordBatchReceiverStream;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use loadbay_schema::{Error, Field};
 
+use super::nullable;
 use crate::BatchSource;
 use crate::error::wrap;
 use crate::run;
@@ -32,11 +33,6 @@ pub(crate) struct SourcedTable {
     parts: RecordBatch,
     /// The size of the parts that the plan reads.
     bytes: AtomicU64,
-}
-
-fn nullable<'a>(fields: impl IntoIterator<Item = &'a Field>) -> SchemaRef {
-    let fields = fields.into_iter().map(|field| field.arrow().with_nullable(true));
-    Arc::new(Schema::new(Fields::from_iter(fields)))
 }
 
 impl SourcedTable {

@@ -1,7 +1,7 @@
 //! How tables are read.
 
 use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
+use std::io::{Seek, SeekFrom, Write};
 
 use datafusion::parquet::file::metadata::ParquetMetaDataReader;
 use loadbay_schema::Reason;
@@ -20,12 +20,13 @@ fn spoiled(columns: &str, spoil: impl Fn(usize, usize) -> bool) -> Fixture {
 
 fn spoil_chunks(fixture: &Fixture, spoil: impl Fn(usize, usize) -> bool) {
     let path = &fixture.tables["t"].files[0].file.path;
-    let file = File::options().read(true).write(true).open(path).unwrap();
+    let mut file = File::options().read(true).write(true).open(path).unwrap();
     let metadata = ParquetMetaDataReader::new().parse_and_finish(&file).unwrap();
     for (group, chunks) in metadata.row_groups().iter().enumerate() {
         for (_, chunk) in chunks.columns().iter().enumerate().filter(|(at, _)| spoil(group, *at)) {
             let (start, length) = chunk.byte_range();
-            file.write_all_at(&vec![0xff; length as usize], start).unwrap();
+            file.seek(SeekFrom::Start(start)).unwrap();
+            file.write_all(&vec![0xff; length as usize]).unwrap();
         }
     }
 }
@@ -105,6 +106,7 @@ fn only_the_columns_that_a_query_names_are_read_and_counted() {
     assert_eq!(lines(answer).unwrap(), ["1000"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_folder_may_have_any_name() {
     use std::os::unix::ffi::OsStrExt;
