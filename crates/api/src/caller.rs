@@ -26,6 +26,11 @@ impl Caller {
         *self == Self::default()
     }
 
+    /// Refuses a caller who lacks any role of `other`.
+    pub fn require_roles_of(&self, other: &Self) -> Result<()> {
+        other.roles.iter().try_for_each(|&role| self.require(role))
+    }
+
     pub fn require(&self, needed: Role) -> Result<()> {
         if self.roles.iter().any(|role| role.includes(needed)) {
             return Ok(());

@@ -55,6 +55,7 @@ pub use routine::{Argument, ArgumentMode, Routine, RoutineRef, SqlField, SqlStru
 pub use script::{EvaluationKind, ScriptStatistics, StackFrame, TEMPORARY_PREFIX, is_temporary};
 pub use storage::{
     Bucket, BucketAttributes, Object, ObjectAttributes, ObjectListing, StorageClass, Version,
+    marks_folder,
 };
 pub use stream::Stream;
 pub use table::{Table, TablePatch, ViewDefinition};

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use loadbay_schema::{Error, Result};
+
 /// Shared between running work and whoever watches it.
 #[derive(Debug, Default)]
 pub struct Progress {
@@ -35,6 +37,11 @@ impl Progress {
     /// Setting it cancels the work, as a signal handler may.
     pub fn cancel_flag(&self) -> Arc<AtomicBool> {
         Arc::clone(&self.cancelled)
+    }
+
+    /// Fails once the work is cancelled.
+    pub fn check(&self) -> Result<()> {
+        if self.is_cancelled() { Err(Error::cancelled()) } else { Ok(()) }
     }
 
     pub fn is_cancelled(&self) -> bool {

@@ -1,6 +1,6 @@
 //! What a job id that has been used means to a command that is run again under it.
 
-use loadbay_schema::{Error, Reason, Result};
+use loadbay_schema::{Error, Result};
 
 use crate::{Job, JobConfiguration, JobReference, LoadConfig};
 
@@ -26,9 +26,8 @@ impl JobReference {
 impl Job {
     /// Whether it failed through the server's fault, and changed nothing. A script may have.
     pub fn may_repeat(&self) -> bool {
-        let passing = [Reason::BackendError, Reason::InternalError, Reason::RateLimitExceeded];
         self.configuration.query.is_none()
-            && self.status.error_result.as_ref().is_some_and(|it| passing.contains(&it.reason))
+            && self.status.error_result.as_ref().is_some_and(|it| it.reason.is_transient())
     }
 
     /// Fails if other work than `wanted` has taken the id.

@@ -86,6 +86,11 @@ pub struct Object {
     pub attributes: ObjectAttributes,
 }
 
+/// Whether an object only marks a folder. No load or copy takes it for a file.
+pub fn marks_folder(name: &str, size: u64) -> bool {
+    size == 0 && name.ends_with('/')
+}
+
 impl Object {
     pub fn uri(&self) -> StorageUri {
         StorageUri::new(&self.bucket, &self.name)

@@ -17,6 +17,16 @@ impl StorageUri {
         Self { bucket: bucket.into(), object: object.into() }
     }
 
+    /// Reads one of a load's `sourceUris`.
+    pub fn parse_source(text: &str) -> Result<Self> {
+        let mut uri: Self = text.parse()?;
+        uri.wildcard()?;
+        // BigQuery reads a run of slashes as one, the slash after the bucket included.
+        let mut previous = '/';
+        uri.object.retain(|next| (std::mem::replace(&mut previous, next), next) != ('/', '/'));
+        Ok(uri)
+    }
+
     /// The text before and after the `*`, if there is one.
     pub fn wildcard(&self) -> Result<Option<(&str, &str)>> {
         match self.object.split_once('*') {

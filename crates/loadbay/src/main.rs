@@ -1,4 +1,4 @@
-//! The command line. Only this file knows which back end the commands run on.
+//! The command line. This file chooses the back end that the commands run on.
 
 mod args;
 mod browser;
@@ -8,6 +8,7 @@ mod failure;
 mod output;
 mod remote;
 mod rerun;
+mod shell;
 mod terminal;
 
 use std::cell::LazyCell;

@@ -90,7 +90,7 @@ impl Remote {
 
     /// Fails unless Google, which admits nobody without them, would get credentials.
     pub(crate) fn check_credentials(&self, client: &Client) -> Result<()> {
-        if self.api == Some(Api::Google) && !client.has_credentials() {
+        if self.is_google() && !client.has_credentials() {
             return Err(Error::invalid(
                 "No Google credentials were found. Run `loadbay login` or `gcloud auth \
                  application-default login`, give --credentials, or allow --metadata_server=google.",

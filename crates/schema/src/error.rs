@@ -44,6 +44,13 @@ pub enum Reason {
     Unknown,
 }
 
+impl Reason {
+    /// Whether the same work may succeed if it is tried again.
+    pub fn is_transient(self) -> bool {
+        matches!(self, Self::BackendError | Self::InternalError | Self::RateLimitExceeded)
+    }
+}
+
 impl Error {
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
         Self { reason, location: None, message: message.into() }
@@ -75,6 +82,20 @@ impl Error {
     /// `action` completes "Cannot ...", as in `read orders.csv`.
     pub fn io(action: impl Display, cause: &io::Error) -> Self {
         Self::new(Reason::BackendError, format!("Cannot {action}: {cause}"))
+    }
+
+    /// A fault in the content of a load's source, as BigQuery words it.
+    pub fn in_data(file: Option<&str>, detail: impl Display) -> Self {
+        let suffix = file.map(|name| format!(" File: {name}")).unwrap_or_default();
+        let message = format!("Error while reading data, error message: {detail}{suffix}");
+        Self { location: file.map(String::from), ..Self::invalid(message) }
+    }
+
+    /// `kind` is the table's `type`, such as `VIEW`.
+    pub fn wrong_kind(table: impl Display, kind: &str) -> Self {
+        Self::invalid(format!(
+            "{table} is not allowed for this operation because it currently has type {kind}."
+        ))
     }
 
     pub fn internal(cause: impl Display) -> Self {

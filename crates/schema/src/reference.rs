@@ -36,6 +36,11 @@ impl DatasetRef {
         Ok(Self::new(project, dataset))
     }
 
+    /// Whether lists leave it out unless they are asked for all.
+    pub fn is_hidden(&self) -> bool {
+        self.dataset_id.starts_with('_')
+    }
+
     pub fn table(&self, table_id: impl Into<String>) -> TableRef {
         let Self { project_id, dataset_id } = self.clone();
         TableRef { project_id, dataset_id, table_id: table_id.into() }

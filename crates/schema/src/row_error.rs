@@ -84,15 +84,11 @@ impl RowError {
     /// The entry for a job's `errors`.
     pub fn to_job_error(&self) -> Error {
         let (detail, line, offset) = (self.detail(), self.line, self.byte_offset);
-        let mut message = String::from("Error while reading data, error message: ");
-        let _ = match self.cause {
+        let mut message = match self.cause {
             Cause::BadJson { .. } => {
-                write!(message, "JSON parsing error in row starting at position {offset}: {detail}")
+                format!("JSON parsing error in row starting at position {offset}: {detail}")
             }
-            _ => write!(
-                message,
-                "{detail}; line_number: {line} byte_offset_to_start_of_line: {offset}"
-            ),
+            _ => format!("{detail}; line_number: {line} byte_offset_to_start_of_line: {offset}"),
         };
         if let Some(ColumnAt { index, name, ty }) = &self.column {
             let ty = if *ty == Type::Float64 { "DOUBLE" } else { ty.sql_name() };
@@ -102,10 +98,7 @@ impl RowError {
                 let _ = write!(message, " value: \"{}\"", abbreviate(value.as_bytes()));
             }
         }
-        if let Some(file) = &self.file {
-            let _ = write!(message, " File: {file}");
-        }
-        Error { location: self.file.clone(), ..Error::invalid(message) }
+        Error::in_data(self.file.as_deref(), message)
     }
 
     /// The cause in BigQuery's words.

@@ -41,3 +41,10 @@ pub struct TableFile {
     /// Absent unless the table is partitioned.
     pub partition: Option<Partition>,
 }
+
+impl TableFile {
+    /// For a table that has just the file's columns, in the file's order.
+    pub fn as_written(file: StoredFile, partition: Option<Partition>) -> Self {
+        Self { positions: (0..file.columns.len()).map(Some).collect(), file, partition }
+    }
+}

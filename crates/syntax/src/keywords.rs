@@ -26,9 +26,21 @@ const UNRESERVED: &[&str] = &[
     "VALUES", "VIEW", "WHILE",
 ];
 
-pub fn is_reserved(word: &str) -> bool {
+pub(crate) fn is_reserved(word: &str) -> bool {
     let upper = word.bytes().map(|byte| byte.to_ascii_uppercase());
     RESERVED.binary_search_by(|other| other.bytes().cmp(upper.clone())).is_ok()
+}
+
+/// `name` as SQL must spell it: in backticks, unless it can do without.
+pub fn identifier(name: &str) -> String {
+    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && !name.starts_with(|c: char| c.is_ascii_digit())
+        && !is_reserved(name);
+    if is_plain {
+        name.into()
+    } else {
+        format!("`{}`", name.replace('\\', r"\\").replace('`', r"\`"))
+    }
 }
 
 /// Every word worth completing, in upper case.

@@ -9,8 +9,8 @@ mod parser;
 use loadbay_schema::Result;
 
 use ast::{Expr, Query, Statement, TypeName};
-pub use error::{error_at, syntax_error, unsupported};
-pub use keywords::{is_reserved, keywords};
+pub use error::{error_at, split_location, unsupported};
+pub use keywords::{identifier, keywords};
 use parser::Parser;
 pub use parser::{MAX_DEPTH, too_deep};
 

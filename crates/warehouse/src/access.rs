@@ -10,7 +10,7 @@ use crate::results::holds_results;
 /// The job as `caller` may see it. Errors and notices quote the data that the job read.
 pub fn redact(mut job: Job, caller: &Caller) -> Job {
     let Err(refusal) = require_recorded(caller, &job) else { return job };
-    let message = format!("The details are withheld. {}", refusal.message);
+    let message = withheld(&refusal);
     for error in job.status.error_result.iter_mut().chain(&mut job.status.errors) {
         *error = Error::new(error.reason, message.clone());
     }
@@ -20,6 +20,11 @@ pub fn redact(mut job: Job, caller: &Caller) -> Job {
         report.notices.clear();
     }
     job
+}
+
+/// What stands in for a message that the caller may not read.
+pub(crate) fn withheld(refusal: &Error) -> String {
+    format!("The details are withheld. {refusal}")
 }
 
 /// Whether a job shows anything of a table or a stored function. Until a query is planned, it may.
@@ -60,7 +65,7 @@ fn is_open_ended(job: &Job) -> bool {
 /// Refuses a caller who may lack a role that the job has used.
 pub fn require_recorded(caller: &Caller, job: &Job) -> Result<()> {
     if is_open_ended(job) {
-        return job.statistics.caller.roles.iter().try_for_each(|&role| caller.require(role));
+        return caller.require_roles_of(&job.statistics.caller);
     }
     require_stated(caller, &job.configuration)?;
     if reads_tables(job) { caller.require(Role::DataViewer) } else { Ok(()) }

@@ -1,11 +1,8 @@
-use jiff::Timestamp;
 use loadbay_api::{Bucket, BucketAttributes, Preconditions};
-use loadbay_schema::{Error, Result, names};
+use loadbay_schema::{Result, names};
 
-use crate::Warehouse;
-
-const MAX_LABELS: usize = 64;
-const MAX_LABEL_CHARS: usize = 63;
+use crate::records::{self, timestamp};
+use crate::{Warehouse, checks};
 
 impl Warehouse {
     pub fn get_bucket(&self, name: &str) -> Result<Bucket> {
@@ -47,21 +44,9 @@ pub(crate) fn insert(warehouse: &Warehouse, project_id: &str, bucket: &Bucket) -
 
 /// Checks attributes, and turns them into the text that the store keeps.
 fn record(mut attributes: BucketAttributes) -> Result<String> {
-    let is_valid = |text: &str| {
-        let is_allowed = |c: char| (c.is_alphanumeric() && !c.is_uppercase()) || "_-".contains(c);
-        text.chars().count() <= MAX_LABEL_CHARS && text.chars().all(is_allowed)
-    };
-    let mut labels = attributes.labels.iter();
-    if labels.len() > MAX_LABELS
-        || !labels.all(|(k, v)| k.starts_with(char::is_alphabetic) && is_valid(k) && is_valid(v))
-    {
-        return Err(Error::invalid(format!(
-            "Invalid labels. A bucket has up to {MAX_LABELS}. Keys and values are up to \
-             {MAX_LABEL_CHARS} small letters, digits, _ and -, and keys start with a letter."
-        )));
-    }
+    checks::labels(&attributes.labels)?;
     attributes.storage_class.get_or_insert_default();
-    serde_json::to_string(&attributes).map_err(Error::internal)
+    records::write(&attributes)
 }
 
 pub(crate) fn describe(bucket: loadbay_store::Bucket) -> Result<Bucket> {
@@ -71,10 +56,6 @@ pub(crate) fn describe(bucket: loadbay_store::Bucket) -> Result<Bucket> {
         time_created: Some(timestamp(bucket.created)?),
         updated: Some(timestamp(bucket.updated)?),
         metageneration: Some(bucket.metageneration),
-        attributes: serde_json::from_str(&bucket.attributes).map_err(Error::internal)?,
+        attributes: records::read(&bucket.attributes)?,
     })
-}
-
-pub(crate) fn timestamp(milliseconds: i64) -> Result<Timestamp> {
-    Timestamp::from_millisecond(milliseconds).map_err(Error::internal)
 }

@@ -1,6 +1,7 @@
-//! The rules for what datasets, tables and buckets may state, apart from names and schemas.
+//! The rules for what datasets, tables, buckets and jobs may state, apart from names and schemas.
 
 use loadbay_api::Labels;
+use loadbay_schema::calendar::MAX_TIMESTAMP;
 use loadbay_schema::{Error, Result};
 
 pub(crate) const DEFAULT_LOCATION: &str = "US";
@@ -11,8 +12,7 @@ const MAX_FRIENDLY_NAME_CHARS: usize = 1024;
 const MAX_LABELS: usize = 64;
 const MAX_LABEL_CHARS: usize = 63;
 const MIN_DEFAULT_EXPIRATION_MS: i64 = 3_600_000;
-/// The end of 9999-12-31.
-const LAST_TIME: i64 = 253_402_300_799_999;
+const LAST_TIME: i64 = MAX_TIMESTAMP / 1000;
 
 /// Returns BigQuery's spelling: multi-regions in capitals, and regions in small letters.
 pub(crate) fn location(given: Option<&str>) -> Result<String> {
@@ -85,5 +85,18 @@ pub(crate) fn expiration(given: Option<i64>, now: i64) -> Result<Option<i64>> {
              future and before the year 10000."
         ))),
         _ => Ok(given),
+    }
+}
+
+/// The entries of a list that may also be given as one, in the member `name`.
+pub(crate) fn one_or_many<'a, T: PartialEq>(
+    name: &str,
+    one: &'a Option<T>,
+    many: &'a [T],
+) -> Result<&'a [T]> {
+    match (one.as_slice(), many) {
+        (entries, []) | ([], entries) => Ok(entries),
+        (one, many) if one == many => Ok(one),
+        _ => Err(Error::invalid(format!("Give either {name} or {name}s, not both"))),
     }
 }

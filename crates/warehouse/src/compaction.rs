@@ -93,15 +93,12 @@ fn compact(warehouse: &Warehouse, name: &TableRef) -> Result<bool> {
         let sizes = Vec::from_iter(files.iter().map(Size::of));
         for old in merges(&sizes).into_iter().map(|range| &files[range]) {
             let Some(_turn) = store.take_turn(table)? else { return Ok(false) };
-            let read =
-                |it: &TableFile| rows::read_file(it.clone(), 0..it.file.rows, Arc::clone(&arrow));
+            let read = |it| rows::read_whole(it, Arc::clone(&arrow));
             let merged = rows::write(&work, &table.schema, old.iter().flat_map(read))?;
             let placed = placement.place(&work, &table.schema, merged, &|| Ok(()))?;
-            let new = Vec::from_iter(placed.into_iter().map(|file| TableFile {
-                positions: (0..file.columns.len()).map(Some).collect(),
-                partition: old[0].partition,
-                file,
-            }));
+            let new = Vec::from_iter(
+                placed.into_iter().map(|file| TableFile::as_written(file, old[0].partition)),
+            );
             if new.len() >= old.len() {
                 continue;
             }

@@ -8,7 +8,7 @@ use loadbay_store::{Commit, Table};
 use crate::destination::Destination;
 use crate::partitions::{self, Placement};
 use crate::run::{Accepted, Run};
-use crate::{Warehouse, jobs, results, rows};
+use crate::{Warehouse, checks, jobs, results, rows};
 
 const MAX_SOURCES: usize = 1200;
 
@@ -21,11 +21,7 @@ pub(crate) fn run(
     if let Some(operation) = config.operation_type.as_ref().filter(|name| *name != "COPY") {
         return Err(Error::unsupported(format_args!("operationType {operation}")));
     }
-    let sources = match (config.source_table.as_slice(), &config.source_tables[..]) {
-        (sources, []) | ([], sources) => sources,
-        (one, many) if one == many => one,
-        _ => return Err(Error::invalid("Give either sourceTable or sourceTables, not both")),
-    };
+    let sources = checks::one_or_many("sourceTable", &config.source_table, &config.source_tables)?;
     if !(1..=MAX_SOURCES).contains(&sources.len()) {
         return Err(Error::invalid(format!("A copy takes from 1 to {MAX_SOURCES} source tables")));
     }
@@ -145,8 +141,7 @@ impl Part {
         let columns = if is_shared { held } else { source.schema.clone() };
         let bring = |originals: &[TableFile]| {
             if !is_shared {
-                let read =
-                    |it: &TableFile| rows::read_file(it.clone(), 0..it.file.rows, columns.arrow());
+                let read = |it| rows::read_whole(it, columns.arrow());
                 let files = rows::write(&run.work, &columns, originals.iter().flat_map(read))?;
                 return run.place(placement, &columns, files, &Progress::default());
             }

@@ -6,10 +6,10 @@ use arrow::array::{ArrayRef, RecordBatch};
 use arrow::compute::concat_batches;
 use loadbay_schema::{DatasetRef, Error, Field, Result, Schema, StoredFile, TableFile};
 use loadbay_sql::{Catalog, QueryContext, Relation};
-use loadbay_syntax::{parse_expression, parse_query};
+use loadbay_syntax::{parse_expression, parse_query, split_location};
 
 use crate::run::Run;
-use crate::{Warehouse, constraints, rows};
+use crate::{Warehouse, column_rules, rows};
 
 /// One query gives the values for this many rows.
 const CHUNK_ROWS: u64 = 1 << 16;
@@ -33,7 +33,7 @@ impl<'a> Defaults<'a> {
             parse_query(&format!("SELECT {text}\nFROM UNNEST(GENERATE_ARRAY(1, {count}))"))?;
         let (engine, schema) = (self.warehouse.engine()?, Schema { fields: vec![column.clone()] });
         let answer = engine.query_as(&query, &schema.fields, &self.context, &Nothing)?;
-        let parts = answer.map(|batch| constraints::enforce(&schema, batch?.columns()));
+        let parts = answer.map(|batch| column_rules::enforce(&schema, batch?.columns()));
         let whole = concat_batches(&schema.arrow(), &parts.collect::<Result<Vec<_>>>()?);
         Ok(whole.map_err(Error::internal)?.remove_column(0))
     }
@@ -49,13 +49,11 @@ impl<'a> Defaults<'a> {
         if columns.is_empty() {
             return Ok(files);
         }
-        let (narrow, positions) =
-            (schema.arrow(), Vec::from_iter((0..schema.fields.len()).map(Some)));
+        let narrow = schema.arrow();
         schema.fields.extend(columns.iter().cloned());
         let wide = schema.arrow();
         let chunks = files.into_iter().flat_map(|file| {
-            let (all, positions) = (file.rows, positions.clone());
-            let file = TableFile { file, positions, partition: None };
+            let (all, file) = (file.rows, TableFile::as_written(file, None));
             let starts = (0..all).step_by(CHUNK_ROWS as usize);
             starts.map(move |start| (file.clone(), start..all.min(start + CHUNK_ROWS)))
         });
@@ -95,7 +93,7 @@ pub(crate) fn check(warehouse: &Warehouse, columns: &[Field]) -> Result<()> {
             defaults.values(column, 1)
         });
         tried.map_err(|Error { message, .. }| {
-            let why = message.rsplit_once(" at [").map_or(&*message, |(why, _)| why);
+            let why = split_location(&message).map_or(&*message, |(why, _)| why);
             Error::invalid(format!("Invalid default value for column {}: {why}", column.name))
         })?;
     }

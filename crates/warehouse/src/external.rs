@@ -9,7 +9,7 @@ use loadbay_schema::{Arrangement, Error, Field, Result, TableRef};
 use loadbay_sql::{BatchSource, Emit};
 use loadbay_store::{Table, Work};
 
-use crate::{Warehouse, sources};
+use crate::{Warehouse, records, sources};
 
 /// Checks the definition of an external table, if `table` is one, and detects what it leaves open.
 pub(crate) fn define(warehouse: &Warehouse, table: &mut loadbay_api::Table) -> Result<()> {
@@ -78,12 +78,11 @@ fn uris(config: &ExternalConfig) -> Result<Vec<StorageUri>> {
 }
 
 pub(crate) fn config(table: &Table) -> Result<Option<ExternalConfig>> {
-    table.options.external.as_deref().map(serde_json::from_str).transpose().map_err(Error::internal)
+    table.options.external.as_deref().map(records::read).transpose()
 }
 
 pub(crate) fn record(table: &loadbay_api::Table) -> Result<Option<String>> {
-    let config = table.external_data_configuration.as_ref();
-    config.map(serde_json::to_string).transpose().map_err(Error::internal)
+    table.external_data_configuration.as_ref().map(records::write).transpose()
 }
 
 /// The objects that `work` sees for `table`, if that is external.

@@ -8,7 +8,7 @@ use loadbay_schema::{Error, Result};
 use loadbay_store::Upload;
 
 use crate::run::{Accepted, Run};
-use crate::{NewObject, Warehouse, jobs, locations};
+use crate::{NewObject, Warehouse, checks, jobs, locations};
 
 /// The logical size of the rows that BigQuery puts in one file.
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -65,11 +65,8 @@ fn attempt(
 }
 
 fn destinations(config: &ExtractConfig) -> Result<Vec<StorageUri>> {
-    let texts = match (config.destination_uri.as_slice(), &config.destination_uris[..]) {
-        (texts, []) | ([], texts) => texts,
-        (one, many) if one == many => one,
-        _ => return Err(Error::invalid("Give either destinationUri or destinationUris, not both")),
-    };
+    let texts =
+        checks::one_or_many("destinationUri", &config.destination_uri, &config.destination_uris)?;
     if !(1..=MAX_URIS).contains(&texts.len()) {
         return Err(Error::invalid(format!(
             "An extract takes from 1 to {MAX_URIS} destination URIs"

@@ -61,9 +61,7 @@ impl Inspection<'_> {
         sources.extend(self.upload.clone().map(Source::upload));
         ticket.line_up(if to_the_end { sources.iter().filter_map(Source::size).sum() } else { 0 });
         while !ticket.wait(PULSE) {
-            if self.progress.is_cancelled() {
-                return Err(Error::cancelled());
-            }
+            self.progress.check()?;
         }
         look(&sources)
     }

@@ -10,7 +10,7 @@ use loadbay_schema::{Error, Reason, Result, RowError, names};
 use loadbay_store::JobFilter;
 use uuid::Uuid;
 
-use crate::{Warehouse, checks, copy, extract, load, query};
+use crate::{Warehouse, checks, copy, extract, load, query, records};
 
 impl Warehouse {
     /// Runs a job on this thread and returns it finished, failed or not. An error is a refused
@@ -167,10 +167,6 @@ pub(crate) fn conclude(job: &mut Job, failure: Option<Error>, now: i64) {
     job.statistics.end_time = Some(now);
 }
 
-pub(crate) fn record(job: &Job) -> Result<String> {
-    serde_json::to_string(job).map_err(Error::internal)
-}
-
 pub(crate) fn get(warehouse: &Warehouse, wanted: &JobReference) -> Result<Job> {
     let is_elsewhere = |job: &Job| match (&job.job_reference.location, &wanted.location) {
         (Some(actual), Some(wanted)) => !actual.eq_ignore_ascii_case(wanted),
@@ -188,7 +184,7 @@ pub(crate) fn cancel(warehouse: &Warehouse, reference: &JobReference) -> Result<
 }
 
 fn describe(stored: loadbay_store::Job) -> Result<Job> {
-    let mut job: Job = serde_json::from_str(&stored.record).map_err(Error::internal)?;
+    let mut job: Job = records::read(&stored.record)?;
     if let loadbay_store::JobState::Interrupted { noticed } = stored.state {
         let message = match job.statistics.num_child_jobs {
             Some(_) => "The script was interrupted. The statements that it finished stay done.",

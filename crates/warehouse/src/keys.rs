@@ -6,17 +6,16 @@ use loadbay_api::TableConstraints;
 use loadbay_schema::{Error, Result, names};
 use loadbay_store::{Catalog, Table};
 
-use crate::tables;
+use crate::{records, tables};
 
 const MAX_COLUMNS: usize = 16;
 
 pub(crate) fn of(table: &Table) -> Result<TableConstraints> {
-    let keys = table.options.keys.as_deref().map(serde_json::from_str).transpose();
-    keys.map(Option::unwrap_or_default).map_err(Error::internal)
+    table.options.keys.as_deref().map_or_else(|| Ok(TableConstraints::default()), records::read)
 }
 
 pub(crate) fn record(keys: &TableConstraints) -> Result<Option<String>> {
-    (!keys.is_empty()).then(|| serde_json::to_string(keys)).transpose().map_err(Error::internal)
+    (!keys.is_empty()).then(|| records::write(keys)).transpose()
 }
 
 /// Checks the keys of `table`. What a foreign key among `before` refers to may be gone by now.

@@ -164,9 +164,7 @@ impl<'a> Request<'a> {
             self.destination.placement(self.warehouse, &run.job, Some(&loaded.schema))?;
         loaded.files = run.place(&placement, &loaded.schema, loaded.files, progress)?;
         run.commit(|commit, job| {
-            if progress.is_cancelled() {
-                return Err(Error::cancelled());
-            }
+            progress.check()?;
             let mut table = self.destination.prepare(commit, job, &loaded.schema)?;
             record(job, loaded.statistics);
             self.companion.map_or(Ok(()), |it| it.commit(commit))?;

@@ -32,7 +32,7 @@ impl Warehouse {
 
     /// The location that was given, or the default, in BigQuery's spelling. One that the settings
     /// leave out is refused in the words of Google's organisation policy.
-    pub fn allowed_location(&self, given: Option<&str>) -> Result<String> {
+    pub(crate) fn allowed_location(&self, given: Option<&str>) -> Result<String> {
         let location = checks::location(given)?;
         let allowed = &self.allowed_locations;
         if allowed.is_empty() || allowed.iter().any(|name| name.eq_ignore_ascii_case(&location)) {

@@ -10,8 +10,8 @@ use loadbay_api::{Object, ObjectAttributes, ObjectListing, Preconditions, Storag
 use loadbay_schema::{Error, Result, names};
 use loadbay_store::{Catalog, Commit, ObjectQuery, Upload};
 
-use crate::Warehouse;
-use crate::buckets::{self, timestamp};
+use crate::records::{self, timestamp};
+use crate::{Warehouse, buckets};
 
 /// Google's limit on an object's custom metadata, and ours on each of its other attributes.
 const MAX_METADATA_BYTES: usize = 8 << 10;
@@ -185,7 +185,7 @@ fn record(attributes: &ObjectAttributes) -> Result<String> {
             )));
         }
     }
-    serde_json::to_string(attributes).map_err(Error::internal)
+    records::write(attributes)
 }
 
 fn version(object: &loadbay_store::Object) -> Version {
@@ -203,6 +203,6 @@ fn describe(bucket: &str, object: loadbay_store::Object) -> Result<Object> {
         md5_hash: BASE64_STANDARD.encode(object.md5),
         time_created: timestamp(object.created)?,
         updated: timestamp(object.updated)?,
-        attributes: serde_json::from_str(&object.attributes).map_err(Error::internal)?,
+        attributes: records::read(&object.attributes)?,
     })
 }

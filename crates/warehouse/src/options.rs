@@ -155,7 +155,7 @@ fn literal(kind: Kind, value: &Value) -> (&'static str, String) {
         Flag | Off => ("BOOL", value.to_string()),
         Count => ("INT64", number.to_string()),
         Days => ("FLOAT64", format!("{:?}", number as f64 / DAY_MS)),
-        Time => ("TIMESTAMP", format!("TIMESTAMP \"{}\"", timestamp(number))),
+        Time => ("TIMESTAMP", format!("TIMESTAMP \"{}\"", iso_time(number))),
         Texts | Words => {
             let items = value.as_array().into_iter().flatten();
             ("ARRAY<STRING>", list(items.map(Value::to_string).collect()))
@@ -169,7 +169,7 @@ fn literal(kind: Kind, value: &Value) -> (&'static str, String) {
 }
 
 /// Milliseconds since the Unix epoch, in ISO 8601.
-pub(crate) fn timestamp(time: i64) -> String {
+pub(crate) fn iso_time(time: i64) -> String {
     let epoch = date(1970, 1, 1).at(0, 0, 0, 0);
     format!("{:.3}Z", epoch.saturating_add(SignedDuration::from_millis(time)))
 }

@@ -24,7 +24,7 @@ pub struct DatasetOutline {
 }
 
 impl Warehouse {
-    /// Leaves out hidden datasets, whose names start with an underscore.
+    /// Leaves out hidden datasets.
     pub fn outline(&self, known_version: Option<&str>) -> Result<Outline> {
         self.store.read(|catalog| {
             let version = catalog.version()?;
@@ -35,7 +35,7 @@ impl Warehouse {
             for project in catalog.projects()? {
                 datasets.extend(catalog.datasets(&project)?);
             }
-            datasets.retain(|dataset| !dataset.reference.dataset_id.starts_with('_'));
+            datasets.retain(|dataset| !dataset.reference.is_hidden());
             let datasets = datasets.into_iter().map(|dataset| describe(catalog, dataset));
             Ok(Outline { version, datasets: Some(datasets.collect::<Result<_>>()?) })
         })
@@ -44,11 +44,7 @@ impl Warehouse {
 
 fn describe(catalog: &Catalog, dataset: Dataset) -> Result<DatasetOutline> {
     let entry = |table: Table| {
-        let kind = match (&table.options.view, &table.options.external) {
-            (Some(_), _) => "VIEW",
-            (_, Some(_)) => "EXTERNAL",
-            _ => "TABLE",
-        };
+        let kind = crate::tables::kind(&table);
         (table.reference.table_id, kind)
     };
     Ok(DatasetOutline {

@@ -75,12 +75,10 @@ impl Placement {
 
 /// Opens a file and takes its name away, so that its room is free as soon as it has been read.
 fn consume(file: StoredFile, schema: &Schema) -> rows::Batches {
-    let (path, all) = (file.path.clone(), 0..file.rows);
-    let positions = (0..schema.fields.len()).map(Some).collect();
-    let batches =
-        rows::read_file(TableFile { file, positions, partition: None }, all, schema.arrow());
+    let file = TableFile::as_written(file, None);
+    let batches = rows::read_whole(&file, schema.arrow());
     // If this fails, the file goes with the work's other leftovers.
-    let _ = fs::remove_file(path);
+    let _ = fs::remove_file(file.file.path);
     batches
 }
 

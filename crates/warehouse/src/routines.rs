@@ -5,7 +5,7 @@ use loadbay_schema::{Error, Result};
 use loadbay_sql::{SqlFunction, Ty};
 use loadbay_store::{Catalog, Commit, Dataset};
 
-use crate::{Warehouse, checks, query, results, sql_text, statements};
+use crate::{Warehouse, checks, query, records, results, sql_text, statements};
 
 const MAX_NAME_CHARS: usize = 256;
 
@@ -94,7 +94,7 @@ pub(crate) fn put(commit: &Commit, routine: &Routine) -> Result<()> {
         description: checks::description(routine.description.as_deref())?,
         ..routine.clone()
     };
-    let definition = serde_json::to_string(&routine).map_err(Error::internal)?;
+    let definition = records::write(&routine)?;
     commit.put_routine(&commit.dataset(&name.dataset())?, &name.routine_id, &definition)
 }
 
@@ -121,7 +121,7 @@ fn describe(stored: loadbay_store::Routine) -> Result<Routine> {
     Ok(Routine {
         creation_time: Some(stored.created),
         last_modified_time: Some(stored.modified),
-        ..serde_json::from_str(&stored.definition).map_err(Error::internal)?
+        ..records::read(&stored.definition)?
     })
 }
 

@@ -124,6 +124,10 @@ pub(crate) fn overlapping<T>(
     })
 }
 
+pub(crate) fn read_whole(file: &TableFile, schema: SchemaRef) -> Batches {
+    read_file(file.clone(), 0..file.file.rows, schema)
+}
+
 pub(crate) fn read_file(file: TableFile, rows: Range<u64>, schema: SchemaRef) -> Batches {
     let reader = match open(&file, rows, &schema) {
         Ok(reader) => reader,

@@ -11,7 +11,7 @@ use loadbay_store::{Commit, NewJob, Store, Work};
 
 use crate::partitions::Placement;
 use crate::queue::Ticket;
-use crate::{Warehouse, jobs};
+use crate::{Warehouse, jobs, records};
 
 /// How often a job that lasts looks for a reason to stop, and shows how far it is.
 pub(crate) const PULSE: Duration = Duration::from_millis(100);
@@ -37,7 +37,7 @@ impl<'a> Run<'a> {
         let (reference, parent) = (&job.job_reference, job.statistics.parent_job_id.as_deref());
         let (store, ticket) = (&warehouse.store, warehouse.queue.enter(parent.is_some())?);
         let (project, name, record) =
-            (&reference.project_id, &reference.job_id, &jobs::record(&job)?);
+            (&reference.project_id, &reference.job_id, &records::write(&job)?);
         let is_recorded = !name.is_empty() && !jobs::is_dry_run(&job);
         let entry = is_recorded.then_some(NewJob { project, name, parent, record });
         let started = if writes { store.start_writing(entry) } else { store.start_reading(entry) };
@@ -89,7 +89,7 @@ impl<'a> Run<'a> {
 
     /// Shows the job as it is now to whoever asks for it.
     pub(crate) fn save(&self) -> Result<()> {
-        self.work.update_job(&jobs::record(&self.job)?)
+        self.work.update_job(&records::write(&self.job)?)
     }
 
     /// Runs `task`, while another thread records its `progress` and cancels that if the job is to
@@ -127,7 +127,7 @@ impl<'a> Run<'a> {
         if placement.arrangement == Arrangement::default() {
             return Ok(files);
         }
-        let check = || if progress.is_cancelled() { Err(Error::cancelled()) } else { Ok(()) };
+        let check = || progress.check();
         let (placed, watched) =
             self.watch(progress, || placement.place(&self.work, schema, files, &check));
         watched.and(placed)
@@ -138,7 +138,7 @@ impl<'a> Run<'a> {
         let mut job = self.job.clone();
         job.statistics.completion_ratio =
             Some((progress.done_bytes() as f64 / total as f64).min(1.0));
-        self.work.update_job(&jobs::record(&job)?)
+        self.work.update_job(&records::write(&job)?)
     }
 
     /// Makes `change` and records the job's success, both or neither.
@@ -161,7 +161,7 @@ impl<'a> Run<'a> {
             self.check()?;
             change(commit, &mut job)?;
             jobs::conclude(&mut job, None, commit.now());
-            self.work.finish_in(commit, &jobs::record(&job)?)
+            self.work.finish_in(commit, &records::write(&job)?)
         })?;
         self.job = job;
         Ok(())
@@ -173,7 +173,7 @@ impl<'a> Run<'a> {
             jobs::conclude(&mut self.job, result.err(), self.store.now());
             // If the record cannot be written, the job's own outcome is still the one to tell, and
             // history shows it as interrupted.
-            let _ = jobs::record(&self.job).and_then(|record| self.work.finish(&record));
+            let _ = records::write(&self.job).and_then(|record| self.work.finish(&record));
         }
         self.job
     }

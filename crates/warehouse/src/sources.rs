@@ -1,6 +1,6 @@
 //! From a load's `gs://` URIs to the objects that they name.
 
-use loadbay_api::StorageUri;
+use loadbay_api::{StorageUri, marks_folder};
 use loadbay_load::Source;
 use loadbay_schema::{Error, Result};
 use loadbay_store::{Catalog, Object, ObjectQuery};
@@ -12,16 +12,7 @@ pub(crate) fn parse(uris: &[String]) -> Result<Vec<StorageUri>> {
         let count = uris.len();
         return Err(Error::invalid(format!("Too many source URIs: {count}. Limit is {MAX_URIS}.")));
     }
-    uris.iter().map(|text| parse_one(text)).collect()
-}
-
-fn parse_one(text: &str) -> Result<StorageUri> {
-    let mut uri: StorageUri = text.parse()?;
-    uri.wildcard()?;
-    // BigQuery reads a run of slashes as one, the slash after the bucket included.
-    let mut previous = '/';
-    uri.object.retain(|next| (std::mem::replace(&mut previous, next), next) != ('/', '/'));
-    Ok(uri)
+    uris.iter().map(|text| StorageUri::parse_source(text)).collect()
 }
 
 /// URIs keep their order, and a wildcard's matches come by name. Each URI must name something.
@@ -35,10 +26,6 @@ pub(crate) fn expand(catalog: &Catalog, uris: &[StorageUri]) -> Result<Vec<Sourc
     Ok(sources)
 }
 
-pub(crate) fn is_folder_placeholder(object: &Object) -> bool {
-    object.size == 0 && object.name.ends_with('/')
-}
-
 fn objects(catalog: &Catalog, uri: &StorageUri) -> Result<Vec<Object>> {
     let Some((prefix, _)) = uri.wildcard()? else {
         let object = catalog.find_object(&uri.bucket, &uri.object)?;
@@ -46,7 +33,7 @@ fn objects(catalog: &Catalog, uri: &StorageUri) -> Result<Vec<Object>> {
     };
     let query = ObjectQuery { prefix: prefix.into(), ..ObjectQuery::default() };
     let mut objects = catalog.objects(&uri.bucket, &query)?.objects;
-    objects.retain(|object| uri.matches(&object.name) && !is_folder_placeholder(object));
+    objects.retain(|object| uri.matches(&object.name) && !marks_folder(&object.name, object.size));
     if objects.is_empty() {
         return Err(Error::not_found(format!("Uris {uri}")));
     }

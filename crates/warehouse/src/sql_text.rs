@@ -5,7 +5,7 @@ use loadbay_api::{
 };
 use loadbay_schema::{DatasetRef, Field, Mode, Partitioning, Period, Type};
 use loadbay_syntax::ast::{Scripting, Statement, StatementKind};
-use loadbay_syntax::is_reserved;
+use loadbay_syntax::identifier;
 
 use crate::options::{self, Stated};
 
@@ -195,15 +195,4 @@ fn list(items: impl Iterator<Item = String>) -> String {
 
 fn path(dataset: &DatasetRef, name: &str) -> String {
     format!("`{}.{}.{name}`", dataset.project_id, dataset.dataset_id)
-}
-
-fn identifier(name: &str) -> String {
-    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && !name.starts_with(|c: char| c.is_ascii_digit())
-        && !is_reserved(name);
-    if is_plain {
-        name.into()
-    } else {
-        format!("`{}`", name.replace('\\', r"\\").replace('`', r"\`"))
-    }
 }

@@ -60,20 +60,27 @@ pub(crate) fn set_options(
     keys::check(commit, table, &before)
 }
 
-/// Only a query can read an external table or a view, and nothing can write to one.
-pub(crate) fn require_stored(table: &loadbay_store::Table) -> Result<()> {
-    let kind = match &table.options {
+/// BigQuery's `type`.
+pub(crate) fn kind(table: &loadbay_store::Table) -> &'static str {
+    match &table.options {
         TableOptions { view: Some(_), .. } => "VIEW",
         TableOptions { external: Some(_), .. } => "EXTERNAL",
-        _ => return Ok(()),
-    };
-    Err(wrong_kind(&table.reference, kind))
+        _ => "TABLE",
+    }
 }
 
-pub(crate) fn wrong_kind(name: &TableRef, kind: &str) -> Error {
-    Error::invalid(format!(
-        "{name} is not allowed for this operation because it currently has type {kind}."
-    ))
+/// Only a query can read an external table or a view, and nothing can write to one.
+pub(crate) fn require_stored(table: &loadbay_store::Table) -> Result<()> {
+    match kind(table) {
+        "TABLE" => Ok(()),
+        kind => Err(Error::wrong_kind(&table.reference, kind)),
+    }
+}
+
+/// A table of a dataset that does not exist is not found either.
+pub(crate) fn find(catalog: &Catalog, name: &TableRef) -> Result<Option<loadbay_store::Table>> {
+    let Some(dataset) = catalog.find_dataset(&name.dataset())? else { return Ok(None) };
+    catalog.find_table(&dataset, &name.table_id)
 }
 
 pub(crate) fn get(catalog: &Catalog, reference: &TableRef) -> Result<Table> {

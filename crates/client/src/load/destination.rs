@@ -86,9 +86,7 @@ impl Destination {
         let check_keys = || rows.map_or(Ok(()), |it| self.arrangement(config)?.check_columns(it));
         let Some(table) = &self.table else { return check_keys() };
         if let kind @ ("VIEW" | "EXTERNAL") = table.kind() {
-            return Err(Error::invalid(format!(
-                "{name} is not allowed for this operation because it currently has type {kind}."
-            )));
+            return Err(Error::wrong_kind(name, kind));
         }
         // The table's count says nothing of one partition.
         let has_rows = name.split_decorator().1.is_none() && table.num_rows > Some(0);

@@ -12,7 +12,7 @@ use std::path::Path;
 
 use loadbay_api::{
     Job, JobConfiguration, JobReference, JobState, JobStatus, LoadConfig, LoadExtension,
-    LoadReport, LocalSource, Object, Progress,
+    LoadReport, LocalSource, Object, Progress, StorageUri,
 };
 use loadbay_load::{LoadPlan, Outcome, Source, SourceFormat};
 use loadbay_schema::{Error, Reason, Result, RowError};
@@ -62,7 +62,7 @@ pub(crate) fn run(
     }
     let mut objects = Vec::new();
     for uri in &config.source_uris {
-        objects.extend(client.matching_objects(&uri.parse()?)?);
+        objects.extend(client.matching_objects(&StorageUri::parse_source(uri)?)?);
     }
     let mut sources = local.to_vec();
     if local.is_empty() {

@@ -1,6 +1,6 @@
 //! Finds objects in Cloud Storage.
 
-use loadbay_api::{Object, ObjectListing, StorageUri, Stream};
+use loadbay_api::{Object, ObjectListing, StorageUri, Stream, marks_folder};
 use loadbay_schema::{Error, Reason, Result};
 use reqwest::Method;
 
@@ -27,7 +27,7 @@ impl Client {
         let Some((prefix, _)) = uri.wildcard()? else { return Ok(vec![self.object(uri)?]) };
         let mut objects =
             self.objects(&StorageUri::new(&uri.bucket, prefix), None, usize::MAX)?.items;
-        objects.retain(|it| uri.matches(&it.name) && !(it.size == 0 && it.name.ends_with('/')));
+        objects.retain(|it| uri.matches(&it.name) && !marks_folder(&it.name, it.size));
         if objects.is_empty() { Err(self.not_found("Uris", uri)) } else { Ok(objects) }
     }
 

@@ -162,14 +162,11 @@ impl ColumnarLoad {
 
     fn damaged(&self, file: Option<&str>, cause: &Damage) -> Error {
         let format = self.format.name();
-        read_error(file, &format!("The file is damaged, or cannot be read as {format}: {cause}"))
+        Error::in_data(
+            file,
+            format_args!("The file is damaged, or cannot be read as {format}: {cause}"),
+        )
     }
-}
-
-fn read_error(file: Option<&str>, detail: &str) -> Error {
-    let suffix = file.map(|name| format!(" File: {name}")).unwrap_or_default();
-    let message = format!("Error while reading data, error message: {detail}{suffix}");
-    Error { location: file.map(String::from), ..Error::invalid(message) }
 }
 
 /// The type of a list's elements, or `ty` itself.

@@ -10,7 +10,7 @@ use loadbay_schema::{Error, Result, Schema, StoredFile};
 use super::convert::Members;
 use super::guard::guarded;
 use super::normalize::normalize_rows;
-use super::{ColumnarLoad, Damage, Part, read_error};
+use super::{ColumnarLoad, Damage, Part};
 use crate::BatchWriter;
 use crate::format::Run;
 use crate::pass::threads_for;
@@ -116,7 +116,7 @@ impl<'a> Pass<'a> {
             let (file, fields, size) = self.load.open(self.sources, queue.next_file)?;
             queue.next_file += 1;
             let members = Members::new(&fields, &self.schema.fields, "", self.load);
-            let members = members.map_err(|detail| read_error(source.name(), &detail))?;
+            let members = members.map_err(|detail| Error::in_data(source.name(), detail))?;
             let facts = Arc::new(FileFacts { name: source.name(), schema: file.schema, members });
             queue.current = Some(Reading { parts: file.parts, facts, rows: 0, bytes_left: size });
         }
@@ -160,6 +160,9 @@ impl FileFacts<'_> {
     fn locate(&self, records: &StructArray, rows_before: u64, detail: String) -> Error {
         let fault = |row| Some((self.members.convert(&records.slice(row, 1)).err()?, row));
         let (detail, row) = (0..records.len()).find_map(fault).unwrap_or((detail, 0));
-        read_error(self.name, &format!("{detail}; row_number: {}", rows_before + row as u64 + 1))
+        Error::in_data(
+            self.name,
+            format_args!("{detail}; row_number: {}", rows_before + row as u64 + 1),
+        )
     }
 }

@@ -5,12 +5,13 @@ use std::ops::Range;
 use loadbay_csv::Values;
 use loadbay_csv::bigquery::parse_detected;
 use loadbay_schema::text::{
-    DecimalMark, FieldParser, SpelledNumber, Value, cast_from_string, shown,
+    DecimalMark, FieldParser, SpelledNumber, UNABLE_TO_PARSE, Value, cast_from_string, shown,
 };
 use loadbay_schema::{ExpiredKeys, Field, Type};
 
 use super::decoder::{Options, Shared};
 use super::lexer::{Fault, Kind, Lexer, Parsed};
+use super::short_decimal::ShortDecimal;
 
 pub(super) struct Leaf {
     path: String,
@@ -151,57 +152,6 @@ impl Leaf {
         }
         let (detail, path) = (detail.trim_end_matches('.'), &self.path);
         Fault::new(Some(path), format!("{detail}. Field: {path}; Value: {}", shown(text)))
-    }
-}
-
-/// What the parser says when BigQuery's CSV reader gives no reason.
-const UNABLE_TO_PARSE: &str = "Unable to parse";
-
-/// A number such as `-12.50`, whose digits a float holds exactly and whose fraction a NUMERIC does.
-struct ShortDecimal {
-    negative: bool,
-    digits: i64,
-    scale: usize,
-}
-
-impl ShortDecimal {
-    const POWERS: [i32; 10] = {
-        let (mut powers, mut exponent) = ([1; 10], 1);
-        while exponent < powers.len() {
-            powers[exponent] = 10 * powers[exponent - 1];
-            exponent += 1;
-        }
-        powers
-    };
-
-    /// Any other text is left to the parser.
-    #[inline(always)]
-    fn read(text: &str) -> Option<Self> {
-        let unsigned = text.strip_prefix('-').unwrap_or(text);
-        let last = unsigned.len().checked_sub(1).filter(|&last| last < 15)?;
-        let (mut digits, mut point) = (0, None);
-        for (at, byte) in unsigned.bytes().enumerate() {
-            match byte {
-                b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
-                b'.' if point.is_none() && at > 0 => point = Some(at),
-                _ => return None,
-            }
-        }
-        let scale = last - point.unwrap_or(last);
-        (scale <= 9).then_some(Self { negative: unsigned.len() < text.len(), digits, scale })
-    }
-
-    #[inline(always)]
-    fn numeric(&self) -> i128 {
-        let units = i128::from(self.digits) * i128::from(Self::POWERS[9 - self.scale]);
-        if self.negative { -units } else { units }
-    }
-
-    /// Both operands are exact, so the quotient is correctly rounded.
-    #[inline(always)]
-    fn float(&self) -> f64 {
-        let magnitude = self.digits as f64 / f64::from(Self::POWERS[self.scale]);
-        if self.negative { -magnitude } else { magnitude }
     }
 }
 

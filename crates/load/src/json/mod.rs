@@ -8,6 +8,7 @@ mod leaf;
 mod lexer;
 mod lines;
 mod passes;
+mod short_decimal;
 #[cfg(test)]
 mod tests;
 

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use loadbay_api::{LocalSource, Object, StorageUri};
+use loadbay_api::{LocalSource, Object, StorageUri, marks_folder};
 use loadbay_client::{Client, is_url, without_secrets};
 use loadbay_load::Source;
 use loadbay_schema::{Error, Schema};
@@ -85,7 +85,7 @@ impl Sources {
     /// Takes the objects of `server` as data that the command reads itself.
     pub(crate) fn read_from(&mut self, server: &Client) -> Outcome {
         for uri in std::mem::take(&mut self.uris) {
-            let streams = server.open_objects(&uri.parse()?)?;
+            let streams = server.open_objects(&StorageUri::parse_source(&uri)?)?;
             self.local.extend(streams.into_iter().map(LocalSource::Stream));
         }
         Ok(())
@@ -100,11 +100,14 @@ impl Sources {
         }
         let mut sources = Vec::from_iter(self.local.iter().map(Source::from));
         for text in &self.uris {
-            let (backend, uri) = (context.backend()?, text.parse::<StorageUri>()?);
+            let (backend, uri) = (context.backend()?, StorageUri::parse_source(text)?);
             let mut objects = vec![uri.clone()];
             if let Some((prefix, _)) = uri.wildcard()? {
                 let listed = backend.list_objects(&StorageUri::new(&uri.bucket, prefix), None)?;
-                let matches = listed.items.iter().filter(|object| uri.matches(&object.name));
+                let matches = listed
+                    .items
+                    .iter()
+                    .filter(|it| uri.matches(&it.name) && !marks_folder(&it.name, it.size));
                 objects = matches.map(Object::uri).collect();
             }
             if objects.is_empty() {

@@ -54,9 +54,7 @@ impl Head {
 fn select<'a>(Rows { schema, batches }: Rows<'a>, names: &[String]) -> Outcome<Rows<'a>> {
     let mut positions = Vec::new();
     for name in names {
-        let wanted = name.to_lowercase();
-        let position = schema.fields.iter().position(|field| field.name.to_lowercase() == wanted);
-        let position = position.ok_or_else(|| {
+        let position = schema.position(name).ok_or_else(|| {
             Failure::new(format!("The table has no column `{name}`"))
                 .hint("`loadbay show --schema` lists a table's columns")
         })?;

@@ -61,7 +61,7 @@ impl Ls {
             }
             _ => {
                 let mut datasets = context.backend()?.list_datasets(project)?;
-                datasets.retain(|d| self.all || !d.dataset_reference.dataset_id.starts_with('_'));
+                datasets.retain(|d| self.all || !d.dataset_reference.is_hidden());
                 if let Some(server) = context.remote.server()? {
                     server.complete_datasets(first(&mut datasets, limit))?;
                 }

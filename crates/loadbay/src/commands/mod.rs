@@ -16,7 +16,6 @@ mod query;
 mod rm;
 mod schedule;
 mod serve;
-mod shell;
 mod show;
 mod storage;
 mod update;

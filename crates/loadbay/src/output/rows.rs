@@ -4,7 +4,7 @@ use arrow_array::{Array, RecordBatch};
 use console::Term;
 use loadbay_api::Rows;
 use loadbay_schema::text::{value_at, write_json, write_value};
-use loadbay_schema::{Error, Field, Result, Type};
+use loadbay_schema::{Error, Field, Result};
 
 use super::pretty::{self, Column};
 use super::{Format, print_bytes, print_lines};
@@ -197,9 +197,7 @@ struct PrettyRows {
 
 impl PrettyRows {
     fn new(fields: &[Field]) -> Self {
-        let is_numeric =
-            |ty| matches!(ty, Type::Int64 | Type::Float64 | Type::Numeric | Type::BigNumeric);
-        let columns = fields.iter().map(|field| Column::new(&field.name, is_numeric(field.ty)));
+        let columns = fields.iter().map(|field| Column::new(&field.name, field.ty.is_number()));
         Self { columns: columns.collect(), has_cut_a_value: false }
     }
 }

@@ -14,7 +14,7 @@ use clap::builder::styling::{AnsiColor, Style};
 pub(crate) use self::progress::with_progress;
 pub(crate) use self::snippet::{Severity, Snippet};
 
-const BOLD: Style = Style::new().bold();
+pub(crate) const BOLD: Style = Style::new().bold();
 
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
 static IS_VERBOSE: AtomicBool = AtomicBool::new(false);
@@ -98,8 +98,13 @@ pub(crate) fn confirm(question: &str) -> Option<bool> {
 }
 
 fn say(color: AnsiColor, label: &str, message: impl Display) {
+    write(&labelled(color, label, &message.to_string()));
+}
+
+/// A line with styles, for a stream that drops them where they are not wanted.
+pub(crate) fn labelled(color: AnsiColor, label: &str, message: &str) -> String {
     let style = color.on_default().bold();
-    write(&format!("{style}{label}{style:#} {}\n", escape(&message.to_string())));
+    format!("{style}{label}{style:#} {}\n", escape(message))
 }
 
 fn write(styled: &str) {

@@ -96,6 +96,8 @@ fn reads_standard_input_gzip_and_objects() {
     sandbox.ok("storage cp f.csv.gz gs://box/");
     let report = sandbox.fails("check gs://box/*.gz").prints("--> gs://box/f.csv.gz:1");
     report.prints("--field_delimiter=';' DATASET.TABLE 'gs://box/*.gz' 'bay:INTEGER,qty:INTEGER'");
+    // A load reads a run of slashes as one.
+    sandbox.fails("check gs://box//f.csv.gz").prints("--> gs://box/f.csv.gz:1");
 }
 
 #[test]

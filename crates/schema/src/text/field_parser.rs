@@ -16,7 +16,8 @@ use super::{
 };
 use crate::{Field, RoundingMode, Type, calendar};
 
-const UNABLE_TO_PARSE: &str = "Unable to parse";
+/// The detail of a bad value for which BigQuery's CSV reader gives no reason.
+pub const UNABLE_TO_PARSE: &str = "Unable to parse";
 
 /// Converts the fields of one column.
 #[derive(Debug, Clone)]

@@ -25,7 +25,7 @@ use std::borrow::Cow;
 
 pub use cast::{cast_from_string, cast_to_string};
 pub use cursor::Cursor;
-pub use field_parser::FieldParser;
+pub use field_parser::{FieldParser, UNABLE_TO_PARSE};
 pub use format::{Format, read_quoted};
 pub use interval::Interval;
 pub use json::parse_json;

@@ -40,8 +40,7 @@ pub(super) async fn list(
     let (shows_hidden, filter) = (params.flag("all")?, label_filter(&params)?);
     let mut datasets = app.call(move |warehouse| warehouse.list_datasets(&project)).await?;
     datasets.retain(|dataset| {
-        let is_hidden = dataset.dataset_reference.dataset_id.starts_with('_');
-        (shows_hidden || !is_hidden) && filter(&dataset.labels)
+        (shows_hidden || !dataset.dataset_reference.is_hidden()) && filter(&dataset.labels)
     });
     let entries =
         datasets.iter().map(|it| (it.dataset_reference.dataset_id.clone(), it.to_json(&origin)));

@@ -2,7 +2,7 @@ use loadbay_api::Dataset;
 use serde_json::{Value, json};
 
 use super::{Rows, View, columns, joined, option_rows};
-use crate::options::{self, timestamp};
+use crate::options::{self, iso_time};
 use crate::sql_text;
 
 pub(super) const SCHEMATA: View = View {
@@ -15,8 +15,8 @@ pub(super) const SCHEMATA: View = View {
     },
     rows: Rows::Datasets(|dataset| {
         let row = json!({
-            "creation_time": dataset.creation_time.map(timestamp),
-            "last_modified_time": dataset.last_modified_time.map(timestamp),
+            "creation_time": dataset.creation_time.map(iso_time),
+            "last_modified_time": dataset.last_modified_time.map(iso_time),
             "location": dataset.location,
             "ddl": sql_text::dataset(&dataset),
         });

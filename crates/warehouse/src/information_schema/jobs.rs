@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Rows, View, columns};
 use crate::Warehouse;
-use crate::options::timestamp;
+use crate::options::iso_time;
 use loadbay_api::Caller;
 
 const HISTORY_MS: i64 = 180 * 24 * 60 * 60 * 1000;
@@ -57,15 +57,15 @@ fn row(job: &Job) -> Value {
     let referenced = found.iter().flat_map(|it| &it.referenced_tables);
     let labels = labels.iter().map(|(key, value)| json!({"key": key, "value": value}));
     json!({
-        "creation_time": timestamp(*creation_time),
+        "creation_time": iso_time(*creation_time),
         "project_id": job.job_reference.project_id,
         "user_email": job.statistics.caller.name,
         "job_id": job.job_reference.job_id,
         "job_type": job_type,
         "statement_type": found.as_ref().map(|it| &it.statement_type),
         "priority": query.as_ref().map(|it| it.priority.map_or(json!("INTERACTIVE"), |it| json!(it))),
-        "start_time": start_time.map(timestamp),
-        "end_time": end_time.map(timestamp),
+        "start_time": start_time.map(iso_time),
+        "end_time": end_time.map(iso_time),
         "query": query.as_ref().map(|it| &it.query),
         "state": job.status.state,
         "total_bytes_processed": job.statistics.total_bytes_processed,

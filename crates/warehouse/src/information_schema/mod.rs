@@ -135,8 +135,7 @@ impl Name {
                     None => warehouse.any_location(),
                 };
                 let mut datasets = work.read(|catalog| catalog.datasets(&self.project))?;
-                datasets
-                    .retain(|it| it.location == place && !it.reference.dataset_id.starts_with('_'));
+                datasets.retain(|it| it.location == place && !it.reference.is_hidden());
                 (format!("region-{}", place.to_ascii_lowercase()), place, datasets)
             }
         };

@@ -4,7 +4,7 @@ use loadbay_api::{Routine, RoutineRef};
 use serde_json::{Value, json};
 
 use super::{Rows, View, columns, joined};
-use crate::options::timestamp;
+use crate::options::iso_time;
 use crate::sql_text;
 
 pub(super) const ROUTINES: View = View {
@@ -48,8 +48,8 @@ fn routine_row(routine: &Routine) -> Value {
         "data_type": routine.return_type.as_ref().map(sql_text::sql_type),
         "routine_body": "SQL",
         "routine_definition": routine.definition_body,
-        "created": routine.creation_time.map(timestamp),
-        "last_altered": routine.last_modified_time.map(timestamp),
+        "created": routine.creation_time.map(iso_time),
+        "last_altered": routine.last_modified_time.map(iso_time),
         "ddl": sql_text::routine(routine),
     });
     joined(&identity(name), row)

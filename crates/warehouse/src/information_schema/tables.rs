@@ -8,7 +8,7 @@ use loadbay_store::{Catalog, Dataset, PartitionSize};
 use serde_json::{Value, json};
 
 use super::{Rows, View, columns, joined, option_rows, yes_no};
-use crate::options::{self, timestamp};
+use crate::options::{self, iso_time};
 use crate::sql_text;
 
 pub(super) const TABLES: View = View {
@@ -27,7 +27,7 @@ pub(super) const TABLES: View = View {
                 "table_type": if is_stored { "BASE TABLE" } else { table.kind() },
                 "is_insertable_into": yes_no(is_stored),
                 "is_typed": "NO",
-                "creation_time": table.creation_time.map(timestamp),
+                "creation_time": table.creation_time.map(iso_time),
                 "ddl": sql_text::table(table),
             })]
         })
@@ -205,7 +205,7 @@ fn partition_rows(catalog: &Catalog, dataset: &Dataset) -> Result<Vec<Value>> {
                 "total_rows": size.rows,
                 "total_logical_bytes": size.logical_bytes,
                 "total_billable_bytes": size.logical_bytes,
-                "last_modified_time": modified.map(timestamp),
+                "last_modified_time": modified.map(iso_time),
                 "storage_tier": "ACTIVE",
             });
             joined(&identity(&table.reference), row)

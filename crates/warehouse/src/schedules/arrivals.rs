@@ -13,7 +13,7 @@ use loadbay_store::{Agenda, Schedule};
 
 use super::definition::Definition;
 use super::transfer;
-use crate::buckets::timestamp;
+use crate::records::timestamp;
 
 /// The times to run now: `due`, which the clock has reached, and those that new objects need.
 /// Unless `exact`, an object that is late for a run to which it belongs makes that time run again.

@@ -3,7 +3,7 @@
 use loadbay_api::{
     Backend, Job, JobState, LoadStatistics, QueryStatistics, RunReport, is_temporary,
 };
-use loadbay_schema::{Error, Reason, Result};
+use loadbay_schema::{Error, Result};
 
 use crate::Warehouse;
 use crate::statements::script::MAX_RECORDED_CHILDREN;
@@ -32,7 +32,7 @@ impl Attempt {
     /// One that failed before it had a job.
     pub(super) fn refused(error: Error) -> Self {
         let report = RunReport { errors: vec![error.clone()], ..RunReport::default() };
-        Self { report, may_repeat: is_transient(&error), failure: Some(error) }
+        Self { report, may_repeat: error.reason.is_transient(), failure: Some(error) }
     }
 
     /// `job` has ended.
@@ -58,7 +58,7 @@ impl Attempt {
         let failure = job.status.error_result.clone();
         let has_changed_things =
             children.len() as u64 >= MAX_RECORDED_CHILDREN || !changes.is_empty();
-        let may_pass = failure.as_ref().is_some_and(is_transient);
+        let may_pass = failure.as_ref().is_some_and(|error| error.reason.is_transient());
         if may_pass && has_changed_things {
             let notice = "The script is not run again, since some of its changes are committed.";
             report.notices.push(notice.into());
@@ -109,8 +109,4 @@ fn written_rows(job: &Job) -> Option<u64> {
     let query = job.statistics.query.as_ref();
     let by_query = query.and_then(|it| it.num_dml_affected_rows.or(it.written_rows));
     load_of(job).map(|load| load.output_rows).or(by_query)
-}
-
-fn is_transient(error: &Error) -> bool {
-    matches!(error.reason, Reason::BackendError | Reason::InternalError | Reason::RateLimitExceeded)
 }

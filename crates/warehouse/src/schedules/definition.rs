@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DisplayFromStr, serde_as};
 
 use super::{query, transfer};
-use crate::buckets::timestamp;
+use crate::records::{self, timestamp};
 use crate::{Warehouse, checks};
 
 #[serde_as]
@@ -44,7 +44,7 @@ pub(super) fn find(catalog: &Catalog, name: &TransferName) -> Result<(Schedule, 
 
 impl Definition {
     pub(super) fn of(schedule: &Schedule) -> Result<Self> {
-        serde_json::from_str(&schedule.definition).map_err(Error::internal)
+        records::read(&schedule.definition)
     }
 
     pub(super) fn is_in(&self, location: &Option<String>) -> bool {
@@ -183,17 +183,13 @@ impl Definition {
             update_time: now,
             ..TransferRun::default()
         };
-        agenda.add_run(schedule, record(&run)?)
+        agenda.add_run(schedule, records::write(&run)?)
     }
 
     pub(super) fn read_run(&self, stored: &ScheduleRun) -> Result<TransferRun> {
-        let run = serde_json::from_str(&stored.record).map_err(Error::internal)?;
+        let run = records::read(&stored.record)?;
         Ok(TransferRun { name: format!("{}/runs/{}", self.name, stored.id), ..run })
     }
-}
-
-pub(super) fn record(value: &impl Serialize) -> Result<String> {
-    serde_json::to_string(value).map_err(Error::internal)
 }
 
 pub(super) fn expand(template: &str, run_time: &ZonedDateTime) -> Result<String> {

@@ -9,9 +9,9 @@ use loadbay_schema::{Error, Reason, Result, names};
 use loadbay_store::{Catalog, Schedule, ScheduleRun};
 use uuid::Uuid;
 
-use super::definition::{Definition, find, record};
+use super::definition::{Definition, find};
 use super::transfer;
-use crate::buckets::timestamp;
+use crate::records::{self, timestamp};
 use crate::{Warehouse, locations};
 
 /// No more than the history keeps.
@@ -32,7 +32,7 @@ impl Schedules<'_> {
         let schedule = Schedule {
             project: parent.project.clone(),
             name: definition.name.id.clone(),
-            definition: record(&definition)?,
+            definition: records::write(&definition)?,
             next_run: definition.next_run_after(definition.updated)?,
             watched_bucket: transfer::watched_bucket(&definition)?,
             ..Schedule::default()
@@ -90,7 +90,7 @@ impl Schedules<'_> {
                     schedule.seen_generation = 0;
                 }
                 schedule.watched_bucket = transfer::watched_bucket(&new)?;
-                schedule.definition = record(&new)?;
+                schedule.definition = records::write(&new)?;
                 agenda.put_schedule(&schedule).map(|()| true)
             })?;
             if is_saved {
@@ -164,7 +164,7 @@ impl Schedules<'_> {
     }
 
     fn require_owner(&self, definition: &Definition) -> Result<()> {
-        definition.owner.roles.iter().try_for_each(|&role| self.caller.require(role))
+        self.caller.require_roles_of(&definition.owner)
     }
 
     /// A new schedule whose timing has been checked.
@@ -246,7 +246,7 @@ impl Schedules<'_> {
     fn describe_run(&self, definition: &Definition, stored: &ScheduleRun) -> Result<TransferRun> {
         let mut run = definition.read_run(stored)?;
         if let Err(refusal) = self.require_owner(definition) {
-            let message = format!("The details are withheld. {}", refusal.message);
+            let message = crate::access::withheld(&refusal);
             run.error_status.iter_mut().for_each(|status| status.message.clone_from(&message));
             run.loadbay.errors.truncate(1);
             run.loadbay.errors.iter_mut().for_each(|it| *it = Error::new(it.reason, &message));

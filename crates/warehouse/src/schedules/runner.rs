@@ -6,11 +6,11 @@ use loadbay_schema::{Reason, Result};
 use loadbay_store::{Agenda, Lease, Schedule, ScheduleRun};
 
 use super::attempt::Attempt;
-use super::definition::{Definition, record};
+use super::definition::Definition;
 use super::transfer::Transfer;
 use super::{arrivals, query};
 use crate::Warehouse;
-use crate::buckets::timestamp;
+use crate::records::{self, timestamp};
 
 /// The seconds between one attempt and the next.
 const PAUSES: [i64; 9] = [1, 2, 5, 15, 30, 60, 120, 300, 900];
@@ -88,7 +88,7 @@ impl<'a> Runner<'a> {
             (run.state, run.error_status) = (TransferState::Running, None);
             run.update_time = Some(timestamp(agenda.now())?);
             run.start_time = run.start_time.or(run.update_time);
-            agenda.update_run(&ScheduleRun { record: record(&run)?, ..stored })?;
+            agenda.update_run(&ScheduleRun { record: records::write(&run)?, ..stored })?;
         }
         Ok(Some(Claim { schedule, definition, id, run, is_orphan }))
     }
@@ -160,6 +160,6 @@ fn conclude(agenda: &Agenda, claim: Claim, attempt: Attempt) -> Result<Step> {
         Some(due) => run.schedule_time = Some(timestamp(due)?),
         None => run.end_time = run.update_time,
     }
-    agenda.update_run(&ScheduleRun { id, due, record: record(&run)? })?;
+    agenda.update_run(&ScheduleRun { id, due, record: records::write(&run)? })?;
     Ok(Step { display_name: definition.config.display_name, run })
 }

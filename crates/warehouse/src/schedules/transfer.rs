@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::ZonedDateTime;
 use loadbay_api::{
     Backend, CreateDisposition, Job, LoadConfig, LoadReport, Progress, Role, StorageUri,
-    WriteDisposition,
+    WriteDisposition, marks_folder,
 };
 use loadbay_load::Source;
 use loadbay_schedule::{Pattern, Template};
@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 use super::definition::{Definition, expand, required};
 use crate::load::{Companion, Request};
-use crate::{Warehouse, access, sources};
+use crate::{Warehouse, access};
 
 /// A transfer as it stands at one run time.
 pub(super) struct Transfer<'a> {
@@ -181,7 +181,7 @@ impl<'a> Transfer<'a> {
                 objects.extend(catalog.find_object(bucket, &name)?);
             }
         }
-        objects.retain(|object| !sources::is_folder_placeholder(object));
+        objects.retain(|object| !marks_folder(&object.name, object.size));
         Ok(objects)
     }
 

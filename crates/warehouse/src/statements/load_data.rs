@@ -7,9 +7,10 @@ use loadbay_syntax::ast::{Ident, LoadData, LoadPartitions};
 use loadbay_syntax::{error_at, unsupported};
 
 use super::Step;
-use super::definition::{find_table, layout, settings};
+use super::definition::{layout, settings};
 use crate::load::Request;
 use crate::options::{self, Group, Kind, Known};
+use crate::tables;
 
 const OWN: &[Known] = &[
     ("column_name_character_map", Kind::Word, "/columnNameCharacterMap"),
@@ -112,7 +113,7 @@ fn is_either_spelling(name: &Ident, (option, _, member): &Known) -> bool {
 /// The value is a partition's id, or the first key that it holds.
 fn partition_id(step: &mut Step, stated: &Table, partitions: &LoadPartitions) -> Result<String> {
     let LoadPartitions { column, value, .. } = partitions;
-    let existing = step.run.work.read(|catalog| find_table(catalog, &stated.table_reference))?;
+    let existing = step.run.work.read(|catalog| tables::find(catalog, &stated.table_reference))?;
     let existing = existing.and_then(|table| table.options.arrangement.partitioning);
     let partitioning = stated.arrangement()?.partitioning.or(existing);
     let partitioning = partitioning.filter(|it| match it.field() {

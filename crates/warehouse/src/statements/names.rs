@@ -96,9 +96,7 @@ impl Session<'_> {
     }
 
     fn exists(&self, table: &TableRef) -> Result<bool> {
-        self.warehouse.store.read(|catalog| {
-            Ok(catalog.find_table(&catalog.dataset(&table.dataset())?, &table.table_id)?.is_some())
-        })
+        Ok(self.warehouse.store.read(|catalog| crate::tables::find(catalog, table))?.is_some())
     }
 }
 

@@ -8,7 +8,7 @@ use loadbay_client::without_secrets;
 use loadbay_load::check::Advice;
 
 use crate::args::Sources;
-use crate::commands::shell::{self, operand};
+use crate::shell::{self, operand};
 
 /// The sources, spelled for each command. Standard input cannot be read again, so it is `FILE`.
 pub(super) struct Operands {

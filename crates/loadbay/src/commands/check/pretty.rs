@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use clap::builder::styling::{AnsiColor, Style};
+use clap::builder::styling::AnsiColor;
 use loadbay_api::LoadConfig;
 use loadbay_load::check::{Advice, Effect, Finding, Group, Problem, Report, Verdict};
 use loadbay_schema::{Field, Mode, RowError, Schema};
@@ -11,7 +11,7 @@ use loadbay_schema::{Field, Mode, RowError, Schema};
 use super::advice::{Operands, command};
 use super::wording;
 use crate::output::counted;
-use crate::terminal::{Severity, Snippet, escape};
+use crate::terminal::{BOLD, Severity, Snippet, escape, labelled};
 
 /// For how many columns one cause is shown in full, and for how many more it is listed.
 const SHOWN_COLUMNS: usize = 3;
@@ -20,8 +20,6 @@ const LISTED_COLUMNS: usize = 20;
 const QUOTED_CHARS: usize = 60;
 /// A label that would end beyond this column gets a line of its own.
 const LINE_CHARS: usize = 90;
-
-const BOLD: Style = Style::new().bold();
 
 pub(super) fn print(report: &Report, config: &LoadConfig, operands: &Operands) -> io::Result<()> {
     let mut page = Page { text: String::new(), hints: HashSet::new() };
@@ -57,8 +55,7 @@ struct Page {
 
 impl Page {
     fn say(&mut self, color: AnsiColor, label: &str, message: &str) {
-        let style = color.on_default().bold();
-        self.text += &format!("{style}{label}{style:#} {}\n", escape(message));
+        self.text += &labelled(color, label, message);
     }
 
     fn heading(&mut self, text: &str) {

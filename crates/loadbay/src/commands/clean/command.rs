@@ -5,7 +5,7 @@ use std::path::Path;
 use loadbay_load::clean::Cleaned;
 use loadbay_schema::Field;
 
-use crate::commands::shell;
+use crate::shell;
 
 pub(super) fn bq_load(cleaned: &Cleaned, schema_file: Option<&Path>) -> String {
     let mut load = cleaned.load.clone();

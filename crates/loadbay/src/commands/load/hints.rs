@@ -1,11 +1,11 @@
 //! The flag that would help with an error, given the options in force.
 
 use loadbay_api::LoadConfig;
-use loadbay_schema::text::{DecimalMark, SpelledNumber};
+use loadbay_schema::text::{DecimalMark, SpelledNumber, UNABLE_TO_PARSE};
 use loadbay_schema::{Cause, ColumnAt, Error, RowError, Type};
 
 use super::time_format;
-use crate::commands::shell::quoted;
+use crate::shell::quoted;
 
 pub(crate) struct Hint {
     /// Hints on one topic say much the same, so only the first is shown.
@@ -82,7 +82,7 @@ pub(crate) fn for_row(error: &RowError, config: &LoadConfig) -> Option<Hint> {
 
 /// Whether a bad value's detail says more than that it is no value of its type.
 pub(super) fn names_a_limit(detail: &str) -> bool {
-    !["Unable to parse", "Could not ", "Invalid "].iter().any(|stock| detail.starts_with(stock))
+    ![UNABLE_TO_PARSE, "Could not ", "Invalid "].iter().any(|stock| detail.starts_with(stock))
 }
 
 /// UTF-16 that is read as UTF-8 has a NUL beside each ASCII character.

@@ -3,7 +3,7 @@
 use loadbay_api::Backend;
 use loadbay_functions::FUNCTIONS;
 use loadbay_schema::{DatasetRef, TableRef};
-use loadbay_syntax::{is_reserved, keywords};
+use loadbay_syntax::{identifier, keywords};
 
 /// The words after which a table is named.
 const BEFORE_TABLE: [&str; 10] =
@@ -36,7 +36,7 @@ impl Completion<'_> {
         let fits = |name: &str| name.to_lowercase().starts_with(&typed.to_lowercase());
         let names = names.into_iter().filter(|name| fits(name));
         let mut found =
-            Vec::from_iter(names.map(|name| if is_quoted { name } else { quote(name) }));
+            Vec::from_iter(names.map(|name| if is_quoted { name } else { identifier(&name) }));
         if start == 0 && !typed.is_empty() {
             let functions = FUNCTIONS.iter().map(|function| function.name).filter(|_| !wants_table);
             let words = keywords().chain(functions).filter(|word| fits(word));
@@ -52,9 +52,9 @@ impl Completion<'_> {
 
     fn datasets_and_tables(&self) -> Vec<String> {
         let datasets = self.backend.list_datasets(self.project_id).unwrap_or_default().into_iter();
-        let datasets = datasets.map(|dataset| dataset.dataset_reference.dataset_id);
+        let datasets = datasets.map(|it| it.dataset_reference).filter(|it| !it.is_hidden());
         let tables = self.default_dataset.into_iter().flat_map(|it| self.tables(&it.to_string()));
-        datasets.filter(|name| !name.starts_with('_')).chain(tables).collect()
+        datasets.map(|it| it.dataset_id).chain(tables).collect()
     }
 
     fn tables(&self, dataset: &str) -> Vec<String> {
@@ -93,13 +93,6 @@ fn paths(text: &str) -> impl Iterator<Item = &str> {
 
 fn precedes_table(word: &str) -> bool {
     BEFORE_TABLE.iter().any(|it| word.eq_ignore_ascii_case(it))
-}
-
-fn quote(name: String) -> String {
-    let is_plain = name.chars().all(|c| c.is_ascii() && is_in_word(c))
-        && !name.starts_with(char::is_numeric)
-        && !is_reserved(&name);
-    if is_plain { name } else { format!("`{name}`") }
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 use std::time::Instant;
 
-use loadbay_api::StorageUri;
+use loadbay_api::{StorageUri, marks_folder};
 use loadbay_schema::Error;
 use walkdir::WalkDir;
 
@@ -98,8 +98,7 @@ impl Cp {
         };
         let name_start = fixed.rfind('/').map_or(0, |slash| slash + 1);
         for object in require_objects(context, uri, self.recursive)? {
-            // An empty object whose name ends in a slash only marks a folder.
-            if object.size > 0 || !object.name.ends_with('/') {
+            if !marks_folder(&object.name, object.size) {
                 let name = Some(object.name[name_start..].to_owned());
                 let is_one_of_many = object.name != uri.object;
                 items.push(Item { source: Source::Object(object.into()), name, is_one_of_many });

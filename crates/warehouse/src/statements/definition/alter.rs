@@ -18,7 +18,7 @@ pub(super) fn table(step: &mut Step, statement: &Alter) -> Result<()> {
     };
     let old = step.run.work.read(|catalog| catalog.table(&name))?;
     let table = step.run.work.read(|catalog| tables::describe(catalog, old.clone()))?;
-    check_kind(&table, statement.kind)?;
+    check_kind(&old, statement.kind)?;
     let (schema, origins) = (old.schema.clone(), (0..old.schema.fields.len()).map(Some).collect());
     let mut draft = Draft { old: &old, table, schema, origins };
     for (action, at) in &statement.actions {

@@ -8,11 +8,11 @@ use loadbay_store::{Catalog, Commit, Dataset};
 use loadbay_syntax::ast::{CreateTable, CreateView, IfExists, Path, Query, TableOrigin};
 use loadbay_syntax::{error_at, unsupported};
 
-use super::{Operation, find_table, layout, settings, skip};
+use super::{Operation, layout, settings, skip};
 use crate::copy::Copies;
 use crate::partitions::Placement;
 use crate::statements::Step;
-use crate::{constraints, options, rows, tables, views};
+use crate::{column_rules, options, rows, tables, views};
 
 pub(super) fn table(step: &mut Step, statement: &CreateTable) -> Result<()> {
     let CreateTable { name, if_exists, temporary, layout, .. } = statement;
@@ -77,7 +77,7 @@ fn as_select(
     new.check(step)?;
     let placement = new.placement(step)?;
     step.wait_for_turn()?;
-    let fitted = step.rows(answer).map(|batch| constraints::enforce(&schema, batch?.columns()));
+    let fitted = step.rows(answer).map(|batch| column_rules::enforce(&schema, batch?.columns()));
     let files = rows::write(&step.run.work, &schema, fitted)?;
     let files = step.run.place(&placement, &schema, files, &Progress::default())?;
     new.commit(step, |commit, table| commit.append(table, &schema, &files))
@@ -155,7 +155,7 @@ impl NewTable {
         if let Some(config) = &mut step.run.job.configuration.query {
             config.destination_table = Some(name.clone());
         }
-        let exists = step.warehouse().store.read(|catalog| find_table(catalog, &name))?.is_some();
+        let exists = step.warehouse().store.read(|catalog| tables::find(catalog, &name))?.is_some();
         let operation = Operation::of_create(exists, if_exists, format_args!("Table {name}"))?;
         let table = Table { table_reference: name, ..Table::default() };
         Ok((operation != Operation::Skip).then_some(Self { table, dataset, if_exists }))
@@ -205,16 +205,16 @@ impl NewTable {
 
     fn operation(&self, catalog: &Catalog) -> Result<Operation> {
         let name = &self.table.table_reference;
-        let old = find_table(catalog, name)?;
+        let old = tables::find(catalog, name)?;
         let operation =
             Operation::of_create(old.is_some(), self.if_exists, format_args!("Table {name}"))?;
         let Some(old) = old.filter(|_| operation == Operation::Replace) else {
             return Ok(operation);
         };
         let (before, after) = (old.options.arrangement.clone(), self.table.arrangement()?);
-        let kind = tables::describe(catalog, old)?.kind();
+        let kind = tables::kind(&old);
         if kind != self.table.kind() {
-            return Err(tables::wrong_kind(name, kind));
+            return Err(Error::wrong_kind(name, kind));
         }
         if !after.places_like(&before) {
             return Err(Error::invalid(format!(

@@ -9,9 +9,8 @@ mod retype;
 mod routines;
 pub(super) mod settings;
 
-use loadbay_api::{Job, Table};
+use loadbay_api::Job;
 use loadbay_schema::{Error, Reason, Result, TableRef};
-use loadbay_store::Catalog;
 use loadbay_syntax::ast::{Definition, DropObject, IfExists, ObjectKind, Path};
 
 use super::Step;
@@ -79,12 +78,12 @@ fn drop_table(step: &mut Step, statement: &DropObject) -> Result<()> {
         return skip(step);
     };
     step.commit(|commit, job| {
-        if statement.if_exists && find_table(commit, &name)?.is_none() {
+        if statement.if_exists && tables::find(commit, &name)?.is_none() {
             Operation::Skip.record(job);
             return Ok(());
         }
         let table = commit.table(&name)?;
-        check_kind(&tables::describe(commit, table.clone())?, statement.kind)?;
+        check_kind(&table, statement.kind)?;
         Operation::Drop.record(job);
         commit.drop_table(table)
     })
@@ -98,26 +97,18 @@ fn existing_table(step: &mut Step, path: &Path, if_exists: bool) -> Result<Optio
     };
     step.statistics().ddl_target_table = Some(name.clone());
     step.admit_change(&name.dataset())?;
-    if if_exists && step.run.work.read(|catalog| find_table(catalog, &name))?.is_none() {
+    if if_exists && step.run.work.read(|catalog| tables::find(catalog, &name))?.is_none() {
         return Ok(None);
     }
     step.enter(&name.dataset()).map(|_| Some(name))
 }
 
-pub(super) fn find_table(
-    catalog: &Catalog,
-    name: &TableRef,
-) -> Result<Option<loadbay_store::Table>> {
-    let Some(dataset) = catalog.find_dataset(&name.dataset())? else { return Ok(None) };
-    catalog.find_table(&dataset, &name.table_id)
-}
-
 /// `TABLE` in a statement covers external tables too.
-fn check_kind(table: &Table, written: ObjectKind) -> Result<()> {
-    match (written, table.kind()) {
+fn check_kind(table: &loadbay_store::Table, written: ObjectKind) -> Result<()> {
+    match (written, tables::kind(table)) {
         (ObjectKind::View, "VIEW")
         | (ObjectKind::Table, "TABLE")
         | (ObjectKind::Table | ObjectKind::ExternalTable, "EXTERNAL") => Ok(()),
-        (_, kind) => Err(tables::wrong_kind(&table.table_reference, kind)),
+        (_, kind) => Err(Error::wrong_kind(&table.reference, kind)),
     }
 }

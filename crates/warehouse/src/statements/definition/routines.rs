@@ -4,10 +4,10 @@ use loadbay_api::{Argument, ArgumentMode, Routine, RoutineRef, SqlType};
 use loadbay_schema::{Error, Result, names};
 use loadbay_sql::{FUNCTIONS, QueryContext};
 use loadbay_syntax::ast::{
-    CreateFunction, CreateProcedure, DropObject, IfExists, ObjectKind, ParameterMode, Path,
-    RoutineParameter, TypeName,
+    CreateFunction, CreateProcedure, DropObject, IfExists, Location, ObjectKind, ParameterMode,
+    Path, RoutineParameter, TypeName,
 };
-use loadbay_syntax::error_at;
+use loadbay_syntax::{error_at, split_location};
 
 use super::{Operation, settings, skip};
 use crate::statements::Step;
@@ -41,9 +41,11 @@ pub(super) fn create_function(step: &mut Step, statement: &CreateFunction) -> Re
     // A body sees no variable or parameter of the job that defines it.
     let context = QueryContext::default();
     step.bind(|engine, _, catalog| engine.check_function(&function, &context, catalog)).map_err(
-        |error| match error.message.strip_suffix(" at [1:1]") {
-            Some(message) => error_at(statement.body.expr.at, message),
-            None => error,
+        |error| match split_location(&error.message) {
+            Some((message, Location { line: 1, column: 1 })) => {
+                error_at(statement.body.expr.at, message)
+            }
+            _ => error,
         },
     )?;
     if !statement.temporary {

@@ -24,7 +24,7 @@ use loadbay_sql::ChangeLayout;
 use loadbay_store::{Table, Work};
 
 use crate::partitions::Placement;
-use crate::{constraints, rows};
+use crate::{column_rules, rows};
 
 /// A large file is copied in pieces of about this size. Each can have a core, and a later change
 /// to one of its rows copies no more than that.
@@ -144,7 +144,7 @@ impl Rewriter<'_> {
             return Ok(None);
         }
         let written = filter_record_batch(changes, writes).map_err(Error::internal)?;
-        constraints::enforce(&self.layout.new_rows, &written.columns()[ChangeLayout::VALUES..])
+        column_rules::enforce(&self.layout.new_rows, &written.columns()[ChangeLayout::VALUES..])
             .map(Some)
     }
 

@@ -8,6 +8,7 @@ use loadbay_api::StackFrame;
 use loadbay_schema::{Error, Reason, Result, Type};
 use loadbay_sql::Constant;
 use loadbay_syntax::ast::{Expr, Location, Source, Statement};
+use loadbay_syntax::split_location;
 
 use super::system::{integer, string, text_of};
 use super::{Flow, Jump, Script};
@@ -51,17 +52,11 @@ impl Place {
 
     /// Says where an error is. One that has a line and a column keeps them.
     fn locate(&self, message: &str) -> String {
-        let own = format!("{}:{}", self.at.line, self.at.column);
-        let stated = message.strip_suffix(']').and_then(|rest| rest.rsplit_once(" at ["));
-        let is_position = |text: &str| {
-            text.split_once(':').is_some_and(|(line, column)| {
-                line.parse::<u32>().is_ok() && column.parse::<u32>().is_ok()
-            })
-        };
-        let (message, at) = stated.filter(|(_, at)| is_position(at)).unwrap_or((message, &own));
+        let (message, Location { line, column }) =
+            split_location(message).unwrap_or((message, self.at));
         match &self.procedure {
-            Some(procedure) => format!("{message} at [{procedure}:{at}]"),
-            None => format!("{message} at [{at}]"),
+            Some(procedure) => format!("{message} at [{procedure}:{line}:{column}]"),
+            None => format!("{message} at [{line}:{column}]"),
         }
     }
 }

@@ -7,7 +7,7 @@ use loadbay_schema::{Result, Schema};
 use loadbay_sql::{Constant, Ty};
 use loadbay_syntax::ast::{Ident, TypeKind, TypeName};
 
-use crate::constraints;
+use crate::column_rules;
 use crate::statements::definition::columns;
 
 /// What a type asks of a value, or of each element of an array.
@@ -48,7 +48,7 @@ impl Limit {
                 Constant::record(members.collect::<Result<_>>()?).value
             }
             (Self::Scalar(schema), _) => {
-                constraints::enforce(schema, slice::from_ref(&value.value))?.remove_column(0)
+                column_rules::enforce(schema, slice::from_ref(&value.value))?.remove_column(0)
             }
         };
         Ok(value)

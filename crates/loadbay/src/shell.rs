@@ -4,7 +4,7 @@ use loadbay_api::LoadConfig;
 use loadbay_schema::Field;
 
 /// Spells a value so that a shell passes it on unchanged.
-pub(super) fn quoted(value: &str) -> String {
+pub(crate) fn quoted(value: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/-.:_".contains(c);
     if value.contains(char::is_control) {
         format!("$'{}'", value.as_bytes().escape_ascii())
@@ -16,12 +16,12 @@ pub(super) fn quoted(value: &str) -> String {
 }
 
 /// A path that will not be taken for a flag.
-pub(super) fn operand(path: &str) -> String {
+pub(crate) fn operand(path: &str) -> String {
     format!("{}{}", if path.starts_with('-') { "./" } else { "" }, quoted(path))
 }
 
 /// The options for reading a file, which `bq` and `loadbay` spell alike.
-pub(super) fn flags(config: &LoadConfig) -> Vec<String> {
+pub(crate) fn flags(config: &LoadConfig) -> Vec<String> {
     let number = |number: Option<u64>| number.map(|number| number.to_string());
     let matching = config.source_column_match.map(|how| format!("{how:?}").to_uppercase());
     let values = [
@@ -55,7 +55,7 @@ pub(super) fn flags(config: &LoadConfig) -> Vec<String> {
 
 /// Gives `command` an operand for the schema. One that `bq` cannot read inline is first written
 /// to a temporary file.
-pub(super) fn with_schema(
+pub(crate) fn with_schema(
     config: &LoadConfig,
     command: impl FnOnce(Option<String>) -> String,
 ) -> String {
@@ -74,7 +74,7 @@ pub(super) fn with_schema(
 }
 
 /// `sources` are operands, and several get a loop. A `schema_file` stands for `config`'s schema.
-pub(super) fn bq_load(
+pub(crate) fn bq_load(
     config: &LoadConfig,
     sources: &[String],
     schema_file: Option<String>,
