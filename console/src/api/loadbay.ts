@@ -47,7 +47,7 @@ export interface CheckReport {
   advice: { action: "load" | "clean"; load: LoadConfig } | null;
 }
 
-export interface SqlFunction {
+interface SqlFunction {
   name: string;
   summary: string;
   signatures: string[];

@@ -7,7 +7,7 @@ export interface ObjectRef {
   name: string;
 }
 
-export interface Listing {
+interface Listing {
   prefixes?: string[];
   items?: StoredObject[];
   nextPageToken?: string;

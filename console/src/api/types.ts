@@ -117,7 +117,6 @@ export interface RowError {
     kind: string;
     found?: number;
     expected?: number;
-    atLineEnd?: boolean;
     encoding?: string;
     detail?: string;
   };
@@ -125,7 +124,7 @@ export interface RowError {
   excerpt: { text: string; line: number; fault: { start: number; end: number } };
 }
 
-export interface JobError {
+interface JobError {
   reason?: string;
   message: string;
 }
@@ -182,8 +181,6 @@ export interface StoredObject {
   bucket: string;
   name: string;
   size: string;
-  contentType?: string;
   updated: string;
-  md5Hash: string;
   generation: string;
 }

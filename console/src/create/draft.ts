@@ -27,7 +27,7 @@ export const NO_CSV_OPTIONS = {
 
 export type CsvChoices = typeof NO_CSV_OPTIONS;
 
-export const BLANK = {
+const BLANK = {
   source: "upload" as "storage" | "upload" | "empty",
   uri: "",
   format: "CSV" as Format,

@@ -14,7 +14,7 @@ const SQL_NAMES = new Map([
 ]);
 
 /** The API's name for a type that is written in either way. */
-export function apiType(name: string): string {
+function apiType(name: string): string {
   const upper = name.toUpperCase();
   return [...SQL_NAMES].find(([, sql]) => sql === upper)?.[0] ?? upper;
 }

@@ -14,7 +14,7 @@ const flattened = (fields: Field[], prefix = ""): Field[] =>
     ...flattened(field.fields ?? [], `${prefix}${field.name}.`),
   ]);
 
-export function FieldList({ fields, filter = "" }: { fields: Field[]; filter?: string }) {
+function FieldList({ fields, filter = "" }: { fields: Field[]; filter?: string }) {
   return (
     <List
       headings={["Field name", "Type", "Mode", "Description"]}

@@ -75,7 +75,7 @@ export const TimeZoneInput = (props: Bound<string>) => (
   <TextInput label="Time zone" placeholder="UTC" suggestions={TIME_ZONES} {...props} />
 );
 
-export type Choice<T> = T | readonly [value: T, label: string];
+type Choice<T> = T | readonly [value: T, label: string];
 
 const spelled = <T extends string>(it: Choice<T>) =>
   typeof it === "string" ? ([it, it] as const) : it;

@@ -6,7 +6,7 @@ import type { Resource } from "../lib/hooks";
 import { Button } from "./Button";
 import { Icon, type IconName } from "./Icon";
 
-export type Tone = "error" | "warning" | "info" | "check";
+type Tone = "error" | "warning" | "info" | "check";
 
 interface NoticeProps {
   tone: Tone;
