@@ -1,4 +1,3 @@
-cp examples/export.csv .
 cut -d , -f 1,2,4 examples/employees.csv > staff.csv
 echo '[{"name": "id", "type": "INTEGER"}, {"name": "name", "type": "STRING"}]' > schema.json
 loadbay storage mb gs://hr-files

@@ -1,2 +1,0 @@
-loadbay storage mb gs://erp
-loadbay mk erp
