@@ -107,7 +107,7 @@ class Task:
         if job.command == "extract":
             rows = pl.scan_parquet(table)
         else:
-            rows = pl.scan_csv(self.source(), infer_schema_length=10_000, try_parse_dates=True)
+            rows = pl.scan_csv(self.source(), infer_schema_length=10_000)
         if job.command == "check":
             rows.null_count().collect(engine="streaming")
         elif job.output.endswith(".gz"):

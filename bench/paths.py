@@ -123,12 +123,8 @@ class Race:
 
     def run_duckdb(self, out: Path) -> tuple[float, int]:
         spill = f"SET temp_directory = {sql_string(self.home / 'spill')}"
-        run = execute(
-            [duckdb_cli(), "-c", spill, "-c", self.task.duckdb(self.peers_table, out)], out
-        )
-        start = time.perf_counter()
-        flush(out)
-        return run.seconds + time.perf_counter() - start, run.peak_bytes
+        statements = self.task.duckdb(self.peers_table, out)
+        return execute_and_flush([duckdb_cli(), "-c", spill, "-c", statements], out)
 
     def run_cli(self, out: Path) -> tuple[float, int]:
         source, target = self.task.source(), out / self.task.job.output
@@ -138,8 +134,7 @@ class Race:
             "clean": self.command("clean", source, "-o", target),
             "extract": self.command("extract", "d.t", target),
         }
-        run = execute(commands[self.task.job.command], out)
-        return run.seconds, run.peak_bytes
+        return execute_and_flush(commands[self.task.job.command], out)
 
     def run_rest(self, _: Path) -> tuple[float, int]:
         task, name = self.task, self.task.job.output
@@ -192,6 +187,13 @@ class Race:
             ]
         run = execute(self.command("query", " ".join(clauses)), out)
         return run.seconds, run.peak_bytes
+
+
+def execute_and_flush(command: list[str], out: Path) -> tuple[float, int]:
+    run = execute(command, out)
+    start = time.perf_counter()
+    flush(out)
+    return run.seconds + time.perf_counter() - start, run.peak_bytes
 
 
 def checking(command: list[str]) -> list[str]:
