@@ -122,6 +122,9 @@ impl Column {
     }
 
     fn retain_values(&mut self, keep: &[bool]) {
+        if self.values.len() == keep.len() {
+            return each_kind!(&mut self.values, values => retain(values, keep.iter().copied()));
+        }
         let rows =
             keep.iter().enumerate().filter(|&(row, _)| self.present.get(row) != Some(&false));
         each_kind!(&mut self.values, values => retain(values, rows.map(|(_, keep)| *keep)));

@@ -53,6 +53,10 @@ impl Heap {
         &self.bytes[..self.len]
     }
 
+    pub fn as_mut_slice(&mut self) -> &mut [u8] {
+        &mut self.bytes[..self.len]
+    }
+
     /// The content followed by at least [`Self::PADDING`] arbitrary bytes.
     #[inline(always)]
     pub fn padded(&self) -> &[u8] {

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use arrow::array::{
     Array, ArrayRef, ArrowPrimitiveType, AsArray, BinaryViewArray, BooleanArray, Int64Array,
-    PrimitiveArray, make_array,
+    PrimitiveArray, RecordBatch, make_array,
 };
 use arrow::datatypes::{DataType, Date32Type, Decimal128Type, Decimal256Type, Float64Type};
 use arrow::error::ArrowError;
-use loadbay_csv::{Column, Heap, Values};
-use loadbay_schema::Type;
+use loadbay_csv::{Batch, Column, Heap, Values};
+use loadbay_schema::{Schema, Type};
 
 pub(crate) fn to_array(column: &Column, ty: Type, heap: &Heap) -> Result<ArrayRef, ArrowError> {
     fn spread<'a, T: Copy>(values: &'a [T], rows: &'a [bool]) -> impl Iterator<Item = Option<T>> {
@@ -45,6 +45,20 @@ pub(crate) fn reinterpret(values: Int64Array, ty: Type) -> Result<ArrayRef, Arro
         Type::Date => Arc::new(values.unary::<_, Date32Type>(|days| days as i32)),
         _ => make_array(values.into_data().into_builder().data_type(ty.arrow()).build()?),
     })
+}
+
+pub(crate) fn empty_batch(schema: &Schema) -> Batch {
+    let columns = schema.fields.iter().map(|field| Column::new(field.ty)).collect();
+    Batch { columns, ..Batch::default() }
+}
+
+/// Replaces the rows of `batch`, and the text in `heap`.
+pub(crate) fn fill_batch(batch: &mut Batch, rows: &RecordBatch, heap: &mut Heap) {
+    heap.clear();
+    batch.rows = rows.num_rows();
+    for (column, array) in std::iter::zip(&mut batch.columns, rows.columns()) {
+        fill(column, array, heap);
+    }
 }
 
 /// Replaces the column's rows with those of an array in its type's Arrow form.

@@ -129,8 +129,9 @@ impl<'a> Reading<'a> {
                 load,
                 input,
                 Some((schema.fields.len(), &load.name_index(&schema.fields))),
+                None,
             ),
-            Columns::Detected => Shape::read(load, input, None),
+            Columns::Detected => Shape::read(load, input, None, None),
         }
     }
 
@@ -155,7 +156,8 @@ impl<'a> Reading<'a> {
             Some(sample) => Shape::like(self.load, &mut input, sample),
             None if is_sampled => Self::first_shape(self.load, &mut input),
             None => {
-                Shape::read(self.load, &mut input, Some((self.columns.plans.len(), &self.names)))
+                let names = Some((self.columns.plans.len(), &self.names));
+                Shape::read(self.load, &mut input, names, Some(self.delimiter))
             }
         }?;
         Ok((input, shape))

@@ -31,11 +31,13 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    /// Leaves `input` at its first row. `names` knows the columns, unless this file is to supply them.
+    /// Leaves `input` at its first row. `names` knows the columns, unless this file is to supply
+    /// them. `usual_delimiter` is that of an earlier file.
     pub(crate) fn read(
         load: &Load,
         input: &mut Input,
         names: Option<(usize, &NameIndex)>,
+        usual_delimiter: Option<u8>,
     ) -> Result<Self> {
         let (config, skip) = (&load.config, load.config.skip_leading_rows);
         let mut shape = Self::at_table(load, input, load.options.dialect)?;
@@ -44,7 +46,7 @@ impl Shape {
         let asked_by_name = config.source_column_match == Some(ColumnMatch::Name);
         let mut is_header = asked_by_name;
         if load.detects {
-            let sniffed = look(load, input, names, skips_row)?;
+            let sniffed = look(load, input, names, usual_delimiter, skips_row)?;
             input.skip(sniffed.table_start);
             is_header = skip != Some(0)
                 && !sniffed.first_row.is_empty()
@@ -209,6 +211,7 @@ fn look(
     load: &Load,
     input: &mut Input,
     names: Option<(usize, &NameIndex)>,
+    usual_delimiter: Option<u8>,
     skips_row: bool,
 ) -> Result<Sniffed> {
     let (config, dialect, encoding) = (&load.config, load.options.dialect, input.encoding());
@@ -220,6 +223,7 @@ fn look(
         null_markers: load.options.null_markers.texts(),
         at_table: config.skip_leading_rows.is_some(),
         columns: names.map(|(width, _)| (width, &count_named as _)),
+        usual_delimiter,
     };
     let (sample, complete) = head(input)?;
     let sniffed = sniff(sample, complete, encoding, given);

@@ -12,6 +12,8 @@ const MAX_ROWS: usize = 300;
 /// Bounds the work on wide files, and on the many files of one load.
 const MAX_CELLS: usize = 2000;
 const MIN_ROWS: usize = 20;
+/// Enough to see that a file is like the one before it.
+const GLANCE_ROWS: usize = 6;
 
 /// What is known before looking.
 #[derive(Default, Clone, Copy)]
@@ -24,6 +26,8 @@ pub struct Given<'a> {
     pub at_table: bool,
     /// The number of columns in the schema or table being loaded, and their names.
     pub columns: Option<(usize, KnownNames<'a>)>,
+    /// That of the load's first file, when this is a later one.
+    pub usual_delimiter: Option<u8>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,44 +59,33 @@ pub fn sniff(sample: &[u8], complete: bool, encoding: Encoding, mut given: Given
         start = len;
     }
     let text = &sample[start..];
-    let candidate = |delimiter, quote| {
+    let candidate = |delimiter, quote, max_rows| {
         // Allowing quoted line breaks costs nothing, and the first may come after any sample.
         let quoted_newlines = given.quoted_newlines.unwrap_or(true);
-        Candidate::new(
-            text,
-            complete,
-            encoding,
-            Dialect { delimiter, quote, quoted_newlines },
-            &given,
-        )
+        let dialect = Dialect { delimiter, quote, quoted_newlines };
+        Candidate::new(text, complete, encoding, dialect, &given, max_rows)
+    };
+    let first_quote = given.quote.unwrap_or(Some(b'"'));
+    let may_have_single_quotes = |dialect: Dialect, len: usize| {
+        let opens = |at: usize| at == 0 || dialect.ends_field(text[at - 1]);
+        given.quote.is_none() && memchr::memchr_iter(b'\'', &text[..len]).any(opens)
     };
     let with_best_quote = |delimiter| {
-        let double = candidate(delimiter, given.quote.unwrap_or(Some(b'"')));
-        let opens = |pair: &[u8]| pair[1] == b'\'' && double.dialect.ends_field(pair[0]);
-        let possible = given.quote.is_none()
-            && (text.starts_with(b"'") || text[..double.len].windows(2).any(opens));
-        let single = possible.then(|| candidate(delimiter, Some(b'\'')));
+        let double = candidate(delimiter, first_quote, MAX_ROWS);
+        let single = may_have_single_quotes(double.dialect, double.len)
+            .then(|| candidate(delimiter, Some(b'\''), MAX_ROWS));
         single.filter(|single| single.is_clearly_quoted(&double)).unwrap_or(double)
     };
 
-    let mut best = with_best_quote(given.delimiter.unwrap_or(b','));
-    if given.delimiter.is_none() {
-        for delimiter in DELIMITERS.into_iter().skip(1).filter(|delimiter| text.contains(delimiter))
-        {
-            let other = with_best_quote(delimiter);
-            if other.score(&given) > best.score(&given) {
-                best = other;
-            }
-        }
-        if best.dialect.delimiter == b','
-            && best.table().first().is_some_and(|row| row.cells.len() == 1)
-        {
-            let unsplit = with_best_quote(b';');
-            if best.usual_width > 1 && unsplit.is_column_of_numbers() {
-                best = unsplit;
-            }
-        }
-    }
+    let glance =
+        given.usual_delimiter.filter(|&usual| given.delimiter.is_none_or(|it| it == usual));
+    let glance = glance.map(|delimiter| candidate(delimiter, first_quote, GLANCE_ROWS));
+    let best = glance
+        .filter(|it| it.plainly_fits(&given) && !may_have_single_quotes(it.dialect, text.len()))
+        .unwrap_or_else(|| match given.delimiter {
+            Some(delimiter) => with_best_quote(delimiter),
+            None => best_delimiter(text, &given, with_best_quote),
+        });
 
     let table = best.table();
     Sniffed {
@@ -107,6 +100,25 @@ pub fn sniff(sample: &[u8], complete: bool, encoding: Encoding, mut given: Given
         has_quoted_newlines: best.has_quoted_newlines,
         whole_file: complete && best.len == text.len(),
     }
+}
+
+fn best_delimiter(text: &[u8], given: &Given<'_>, read: impl Fn(u8) -> Candidate) -> Candidate {
+    let mut best = read(b',');
+    for delimiter in DELIMITERS.into_iter().skip(1).filter(|delimiter| text.contains(delimiter)) {
+        let other = read(delimiter);
+        if other.score(given) > best.score(given) {
+            best = other;
+        }
+    }
+    if best.dialect.delimiter == b','
+        && best.table().first().is_some_and(|row| row.cells.len() == 1)
+    {
+        let unsplit = read(b';');
+        if best.usual_width > 1 && unsplit.is_column_of_numbers() {
+            return unsplit;
+        }
+    }
+    best
 }
 
 /// The delimiter that a first line such as `sep=;` names, and that line's length.
@@ -156,6 +168,7 @@ impl Candidate {
         encoding: Encoding,
         dialect: Dialect,
         given: &Given<'_>,
+        max_rows: usize,
     ) -> Self {
         let mut candidate = Self {
             dialect,
@@ -168,7 +181,7 @@ impl Candidate {
             has_quoted_newlines: false,
         };
         let mut cell_count = 0;
-        while candidate.len < text.len() && candidate.rows.len() < MAX_ROWS {
+        while candidate.len < text.len() && candidate.rows.len() < max_rows {
             let (record, is_stray) = record_or_line(text, candidate.len, dialect);
             let is_cut = !complete && record.next == text.len() && !candidate.rows.is_empty();
             if is_cut || cell_count > MAX_CELLS && candidate.rows.len() >= MIN_ROWS {
@@ -233,6 +246,21 @@ impl Candidate {
 
     fn consistency(&self) -> f64 {
         self.share(|row| row.cells.len() == self.usual_width)
+    }
+
+    /// Whether the rows have the known columns, and start with all their names or with a row of
+    /// values. More rows would then change nothing but the time taken.
+    fn plainly_fits(&self, given: &Given<'_>) -> bool {
+        let (Some((width @ 2.., known)), [first, ..]) = (given.columns, &self.rows[..]) else {
+            return false;
+        };
+        let is_values = |row: &Row| row.kinds[0].is_typed() && 2 * row.filled() > width;
+        (self.table_start, self.quoting_faults) == (0, 0)
+            && self.rows.iter().all(|row| row.cells.len() == width)
+            && match known(&first.cells) {
+                0 => self.rows.iter().all(is_values) && header::judge(&self.rows) == Header::No,
+                named => named == width,
+            }
     }
 
     /// Zero unless the delimiter splits the first row and at least half of all, or the result fits

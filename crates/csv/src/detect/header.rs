@@ -14,7 +14,7 @@ pub(super) struct Row {
 }
 
 impl Row {
-    fn filled(&self) -> usize {
+    pub(super) fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
     }
 

@@ -7,7 +7,7 @@ mod encoding;
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 use loadbay_schema::{Error, Result};
 
 pub(crate) use self::cut::count_line_ends;
@@ -20,6 +20,8 @@ use crate::{Dialect, Heap, Layout, Quoting, RawField};
 pub const MAX_RECORD_BYTES: usize = 100 << 20;
 
 const GZIP_MAGIC: &[u8] = &[0x1F, 0x8B];
+/// Enough to fill a block at once, since each call to inflate ends by copying its window.
+const GZIP_READ_BYTES: usize = 128 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 /// Whole records of one file. Blank lines that end the file are in no block.
@@ -112,7 +114,9 @@ impl Input {
         };
         if input.peek(4)?.starts_with(GZIP_MAGIC) {
             input.compressed = true;
-            input.wrap(|file| Box::new(MultiGzDecoder::new(file)));
+            input.wrap(|file| {
+                Box::new(MultiGzDecoder::new(io::BufReader::with_capacity(GZIP_READ_BYTES, file)))
+            });
         }
         let encoding = Encoding::of_file(encoding, input.peek(4)?);
         input.encoding = encoding;

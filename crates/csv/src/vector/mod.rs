@@ -11,7 +11,7 @@ mod time;
 
 use fearless_simd::{Level, dispatch};
 use loadbay_schema::text::Value;
-use loadbay_schema::{Mode, Type};
+use loadbay_schema::{Cause, Mode, Type};
 
 use self::cells::{Columns, Grid};
 use self::index::Index;
@@ -19,6 +19,7 @@ use self::lanes::Lanes;
 use self::rows::Rows;
 use crate::convert::is_blanked_control;
 use crate::detect::Limits;
+use crate::fault::Fault;
 use crate::layout::Target;
 use crate::{
     BadRecord, Batch, Block, Change, Column, Evidence, Heap, Layout, Span, Values, scalar,
@@ -32,6 +33,8 @@ pub(crate) struct Scratch {
     columns: Columns,
     /// Which rows have had no bad value. Empty while none has.
     good: Vec<bool>,
+    /// For the rows that are not good, the position and cause of the first bad value, if known.
+    refusals: Vec<Option<(usize, Cause)>>,
     /// The current column's fields that are not NULL.
     spans: Vec<Span>,
     /// The positions in `spans` of those that need the scalar parser.
@@ -65,6 +68,7 @@ pub(crate) fn read(
         batch.columns = layout.columns().map(|(field, _)| Column::new(field.ty)).collect();
     }
     scratch.good.clear();
+    scratch.refusals.clear();
     let verbatim = layout.targets.iter().any(Target::is_text) && is_verbatim(layout, block.text());
     let heap = &mut block.heap;
     let columns = layout.targets.iter().zip(&mut batch.columns).zip(evidence);
@@ -206,7 +210,14 @@ impl Scratch {
                         .into_iter()
                         .for_each(|value| column.values.set(index, value, heap));
                 }
-                Err(_) => strike(&mut self.good, row()),
+                Err(cause) => {
+                    let row = row();
+                    if self.good.get(row) != Some(&false) && cause != Cause::RequiredMissing {
+                        self.refusals.resize_with(row_count, || None);
+                        self.refusals[row] = target.position.map(|position| (position, cause));
+                    }
+                    strike(&mut self.good, row);
+                }
             }
         }
         if !not_null.is_empty() {
@@ -214,33 +225,48 @@ impl Scratch {
         }
     }
 
-    /// Takes the bad rows out of the batch, and has the scalar reader name each fault.
+    /// Takes the bad rows out of the batch.
     fn set_bad_records_aside(&mut self, layout: &Layout, text: &[u8], batch: &mut Batch) {
         if self.good.is_empty() && self.rows.malformed.is_empty() {
             return;
         }
-        let mut report = |start: u32, rows_before: u32| {
+        let dialect = layout.options.dialect;
+        let asking_scalar_reader = |start: u32, rows_before: u32| {
             let start = start as usize;
             let fault = scalar::read_record(layout, text, start, &mut []).err();
             let fault = fault.expect("both readers refuse the same records");
-            let bytes = layout.options.dialect.record_at(text, start).bytes;
-            batch.bad_records.push(BadRecord { bytes, rows_before: rows_before as usize, fault });
+            let bytes = dialect.record_at(text, start).bytes;
+            BadRecord { bytes, rows_before: rows_before as usize, fault }
         };
         let mut malformed = self.rows.malformed.iter().copied().peekable();
         let (mut kept, mut new_rows) = (0, Vec::with_capacity(batch.rows));
         for (row, &entry) in self.rows.entries.iter().enumerate() {
-            let start = self.index.separators.as_slice()[entry as usize].wrapping_add(1);
+            let separators = &self.index.separators.as_slice()[entry as usize..];
+            let start = separators[0].wrapping_add(1);
             while let Some(earlier) = malformed.next_if(|&other| other < start) {
-                report(earlier, kept);
+                batch.bad_records.push(asking_scalar_reader(earlier, kept));
             }
             new_rows.push(kept);
-            if self.good.get(row) == Some(&false) {
-                report(start, kept);
-            } else {
+            if self.good.get(row) != Some(&false) {
                 kept += 1;
+                continue;
             }
+            // Only in a row of the layout's width do the separators tell where everything is.
+            let end = separators[layout.width] as usize;
+            let is_regular = separators[layout.width - 1] as usize != end
+                && text.get(end) != Some(&dialect.delimiter);
+            batch.bad_records.push(match self.refusals.get_mut(row).and_then(Option::take) {
+                Some((position, cause)) if is_regular => {
+                    let field =
+                        dialect.field_at(text, separators[position].wrapping_add(1) as usize);
+                    let (bytes, position) = (field.bytes.clone(), Some(position));
+                    let fault = Fault { cause, position, field: Some(field), bytes };
+                    BadRecord { bytes: start as usize..end, rows_before: kept as usize, fault }
+                }
+                _ => asking_scalar_reader(start, kept),
+            });
         }
-        malformed.for_each(|start| report(start, kept));
+        batch.bad_records.extend(malformed.map(|start| asking_scalar_reader(start, kept)));
 
         if !self.good.is_empty() {
             batch.rows = kept as usize;

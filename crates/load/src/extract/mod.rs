@@ -4,7 +4,10 @@
 //! a chunk each, and the results are written in the order of the rows.
 
 mod avro;
+mod cells;
+mod json;
 mod parquet;
+mod records;
 mod text;
 mod typed;
 

@@ -1,24 +1,24 @@
 //! CSV and newline-delimited JSON, plain or as one gzip member.
 
-use std::iter::zip;
+use std::sync::{Mutex, PoisonError};
 
-use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
+use arrow::array::RecordBatch;
 use flate2::Crc;
 use loadbay_api::Compression;
-use loadbay_csv::Dialect;
-use loadbay_csv::repair::{CsvWriter, push_field};
-use loadbay_schema::text::{Value, value_at, write_value};
-use loadbay_schema::{Error, Field, Mode, Result, Schema, Type};
+use loadbay_csv::repair::CsvWriter;
+use loadbay_schema::{Error, Result, Schema};
 
+use super::cells::{Cells, Syntax};
+use super::records::Records;
 use super::{Format, Output, refuse_compression};
 use crate::clean::gzip::{self, Deflated};
 
 pub(super) struct Text {
-    fields: Vec<Field>,
-    /// Absent for JSON.
-    dialect: Option<Dialect>,
+    records: Records,
     header: Vec<u8>,
     compresses: bool,
+    /// Each chunk borrows one, and gains from the values that earlier chunks spelled.
+    spare: Mutex<Vec<Cells>>,
 }
 
 impl Text {
@@ -28,7 +28,8 @@ impl Text {
             Compression::Gzip => true,
             other => return Err(refuse_compression(other, "CSV and JSON", "GZIP")),
         };
-        Ok(Self { fields: schema.fields.clone(), dialect: None, header: Vec::new(), compresses })
+        let records = Records::new(schema, Syntax::Json);
+        Ok(Self { records, header: Vec::new(), compresses, spare: Mutex::default() })
     }
 
     pub(super) fn csv(
@@ -55,7 +56,8 @@ impl Text {
         let writer = CsvWriter::new(schema, delimiter);
         let names = Vec::from_iter(schema.fields.iter().map(|field| field.name.clone()));
         let header = if has_header { writer.header(&names).text } else { Vec::new() };
-        Ok(Self { dialect: Some(writer.dialect()), header, ..Self::json(schema, compression)? })
+        let records = Records::new(schema, Syntax::Csv(writer.dialect()));
+        Ok(Self { records, header, ..Self::json(schema, compression)? })
     }
 
     fn piece(&self, text: Vec<u8>) -> Result<Deflated> {
@@ -73,17 +75,14 @@ impl Format for Text {
     type File = Crc;
 
     fn encode(&self, chunk: &[RecordBatch]) -> Result<Deflated> {
-        let mut lines = Lines { text: Vec::with_capacity(2 << 20), spelled: String::new() };
+        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cells = spare().pop().unwrap_or_default();
+        let mut text = Vec::with_capacity(2 << 20);
         for batch in chunk {
-            for row in 0..batch.num_rows() {
-                match self.dialect {
-                    Some(dialect) => lines.csv_record(&self.fields, batch.columns(), row, dialect),
-                    None => lines.json_object(&self.fields, batch.columns(), row),
-                }
-                lines.text.push(b'\n');
-            }
+            self.records.write(batch, &mut cells, &mut text);
         }
-        self.piece(if self.dialect.is_some() { lines.text } else { escape_markup(lines.text) })
+        spare().push(cells);
+        self.piece(text)
     }
 
     fn start(&self, out: &mut dyn Output) -> Result<Crc> {
@@ -103,125 +102,4 @@ impl Format for Text {
     fn end(&self, checksum: &mut Crc, out: &mut dyn Output) -> Result<()> {
         if self.compresses { out.write(&gzip::trailer(checksum)) } else { Ok(()) }
     }
-}
-
-struct Lines {
-    text: Vec<u8>,
-    spelled: String,
-}
-
-/// A value's text in an extract.
-fn spell<'a>(value: &'a Value<'_>, ty: Type, buffer: &'a mut String) -> &'a [u8] {
-    if let Value::Bytes(text) = value
-        && ty != Type::Bytes
-    {
-        return text;
-    }
-    buffer.clear();
-    write_value(value, ty, buffer);
-    if ty == Type::Timestamp {
-        buffer.push_str(" UTC");
-    }
-    buffer.as_bytes()
-}
-
-impl Lines {
-    /// NULL is an empty field, and the empty string a quoted one.
-    fn csv_record(&mut self, fields: &[Field], columns: &[ArrayRef], row: usize, dialect: Dialect) {
-        for (field, column) in zip(fields, columns) {
-            match value_at(column.as_ref(), row) {
-                Some(value) => push_field(
-                    &mut self.text,
-                    spell(&value, field.ty, &mut self.spelled),
-                    true,
-                    dialect,
-                ),
-                // Many readers skip a blank line, and quotes make only text differ from NULL.
-                None => {
-                    let is_lone =
-                        fields.len() == 1 && !matches!(field.ty, Type::String | Type::Bytes);
-                    push_field(&mut self.text, b"", is_lone, dialect)
-                }
-            };
-            self.text.push(dialect.delimiter);
-        }
-        self.text.pop();
-    }
-
-    /// A NULL has no key, which sets it apart from a JSON column's `null`.
-    fn json_object(&mut self, fields: &[Field], columns: &[ArrayRef], row: usize) {
-        self.text.push(b'{');
-        for (field, column) in zip(fields, columns) {
-            if field.mode != Mode::Repeated && column.is_null(row) {
-                continue;
-            }
-            push_string(&mut self.text, field.name.as_bytes());
-            self.text.push(b':');
-            if field.mode == Mode::Repeated {
-                self.json_array(field, column, row);
-            } else {
-                self.json_value(field, column.as_ref(), row);
-            }
-            self.text.push(b',');
-        }
-        self.close(b'}');
-    }
-
-    fn json_array(&mut self, field: &Field, column: &ArrayRef, row: usize) {
-        self.text.push(b'[');
-        let lists = column.as_list::<i32>();
-        let offsets = lists.value_offsets();
-        for element in (offsets[row]..offsets[row + 1]).filter(|_| lists.is_valid(row)) {
-            self.json_value(field, lists.values().as_ref(), element as usize);
-            self.text.push(b',');
-        }
-        self.close(b']');
-    }
-
-    fn json_value(&mut self, field: &Field, array: &dyn Array, row: usize) {
-        if field.ty == Type::Struct {
-            return self.json_object(&field.fields, array.as_struct().columns(), row);
-        }
-        let Some(value) = value_at(array, row) else { return self.text.extend(b"null") };
-        let is_bare = match value {
-            Value::Bool(_) => true,
-            Value::Float(number) => number.is_finite(),
-            _ => field.ty == Type::Json,
-        };
-        let text = spell(&value, field.ty, &mut self.spelled);
-        if is_bare { self.text.extend_from_slice(text) } else { push_string(&mut self.text, text) }
-    }
-
-    fn close(&mut self, bracket: u8) {
-        self.text.pop_if(|last| *last == b',');
-        self.text.push(bracket);
-    }
-}
-
-fn push_string(out: &mut Vec<u8>, text: &[u8]) {
-    if text
-        .iter()
-        .fold(false, |found, &byte| found | (byte < 0x20) | (byte == b'"') | (byte == b'\\'))
-    {
-        return out
-            .extend(serde_json::Value::from(String::from_utf8_lossy(text)).to_string().bytes());
-    }
-    out.push(b'"');
-    out.extend_from_slice(text);
-    out.push(b'"');
-}
-
-/// BigQuery escapes `<`, `>` and `&`, which JSON has only inside strings.
-fn escape_markup(json: Vec<u8>) -> Vec<u8> {
-    let (mut escaped, mut copied) = (Vec::new(), 0);
-    for at in memchr::memchr3_iter(b'<', b'>', b'&', &json) {
-        escaped.extend_from_slice(&json[copied..at]);
-        escaped.extend(format!("\\u{:04x}", json[at]).bytes());
-        copied = at + 1;
-    }
-    if copied == 0 {
-        return json;
-    }
-    escaped.extend_from_slice(&json[copied..]);
-    escaped
 }

@@ -1,6 +1,6 @@
 //! Rewrites rows so that each file holds one partition, in the order of the clustering columns.
 //!
-//! It is an external sort. Rows are packed as bytes that compare in clustering order, and gathered
+//! It is an external sort. Rows are packed as bytes, led by a key in clustering order, and gathered
 //! into runs of bounded size. Each run goes to a temporary file, grouped by partition. Then the
 //! runs' segments are merged a partition at a time, so a partition gets one file, however widely
 //! its rows were scattered.
@@ -9,14 +9,16 @@ mod expiry;
 mod packing;
 mod runs;
 mod segments;
+mod values;
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 
 use arrow::array::RecordBatch;
+use loadbay_csv::Heap;
 use loadbay_schema::{Arrangement, Partition, Result, Schema, StoredFile};
 
 pub use self::expiry::refuse_expired;
@@ -25,10 +27,9 @@ use self::runs::Runs;
 use self::segments::{Merge, Segment};
 use crate::BatchWriter;
 
-/// Each has a Parquet writer's buffers to itself.
+/// More would make the runs short, and each writer has buffers of its own.
 const MAX_THREADS: usize = 4;
-/// Rows are unpacked about this many bytes at a time.
-const BATCH_BYTES: usize = 512 << 10;
+const BATCHES_AHEAD: usize = 16;
 
 pub struct Arranger<'a> {
     pub schema: &'a Schema,
@@ -68,9 +69,10 @@ impl Arranger<'_> {
         }
         check_count(&partitions)?;
 
-        let mut written = share_out(Vec::from_iter(partitions), threads, |partitions| {
+        // Twice as many, since a thread waits for the disk at the end of each file.
+        let mut written = share_out(Vec::from_iter(partitions), 2 * threads, |partitions| {
             let write =
-                |(partition, segments)| Ok((partition, self.write(&packing, segments, share)?));
+                |(partition, segments)| Ok((partition, self.write(&packing, segments, share / 8)?));
             partitions.map(write).collect()
         })?;
         written.sort_by_key(|&(partition, _)| partition);
@@ -83,23 +85,46 @@ impl Arranger<'_> {
         segments: Vec<Segment>,
         memory: usize,
     ) -> Result<Vec<StoredFile>> {
-        let mut writer = BatchWriter::new(self.schema, self.new_file)?;
-        let mut merge = Merge::new(segments, packing.is_ordered(), memory / 4)?;
-        let (mut bytes, mut rows) = (Vec::new(), Vec::new());
-        loop {
+        // Such a partition may be all that is left to do, so it gets two threads.
+        let is_large = segments.iter().map(Segment::len).sum::<u64>() > self.memory_bytes as u64;
+        let mut merge = Merge::new(segments, packing.is_ordered(), memory)?;
+        let (mut writer, mut scratch) =
+            (BatchWriter::new(self.schema, self.new_file)?, packing.scratch());
+        let mut write = |rows: &Heap| {
             (self.check)()?;
-            while bytes.len() < BATCH_BYTES
-                && let Some(row) = merge.append_next(&mut bytes)?
-            {
-                rows.push(row);
+            packing.unpack(rows, &mut scratch, &mut writer)
+        };
+        if is_large {
+            merge_ahead(merge, write)?;
+        } else {
+            let mut rows = Heap::default();
+            while merge.next_rows(&mut rows)? {
+                write(&rows)?;
             }
-            if rows.is_empty() {
-                return writer.finish();
-            }
-            writer.write(&packing.unpack(rows.drain(..).map(|row| &bytes[row]))?)?;
-            bytes.clear();
         }
+        writer.finish()
     }
+}
+
+/// Merges on another thread, while this one writes.
+fn merge_ahead(mut merge: Merge, mut write: impl FnMut(&Heap) -> Result<()>) -> Result<()> {
+    thread::scope(|scope| {
+        let ((filled, to_write), (emptied, to_fill)) = (mpsc::channel(), mpsc::channel());
+        (0..BATCHES_AHEAD).for_each(|_| drop(emptied.send(Heap::default())));
+        let merger = scope.spawn(move || {
+            for mut rows in to_fill {
+                if !merge.next_rows(&mut rows)? || filled.send(rows).is_err() {
+                    break;
+                }
+            }
+            Ok(())
+        });
+        for rows in to_write {
+            write(&rows)?;
+            drop(emptied.send(rows));
+        }
+        merger.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 fn check_count<T>(partitions: &BTreeMap<Partition, T>) -> Result<()> {

@@ -1,49 +1,116 @@
-//! Whole rows as byte strings, in Arrow's row format. The clustering columns lead, so the strings
-//! sort as the rows should.
+//! Rows as byte strings that can be sorted, spilled and merged whole.
+//!
+//! A row starts with its own length and that of its key, four bytes each. The key follows: the
+//! clustering columns in Arrow's row format, which compares as the values do. The rest is the
+//! [values](super::values) or, for a table with records or arrays, Arrow's row format again.
+
+use std::iter::zip;
 
 use arrow::array::{AsArray, RecordBatch};
 use arrow::compute::cast;
-use arrow::datatypes::{DataType, Int64Type, SchemaRef};
+use arrow::datatypes::{DataType, Int64Type};
 use arrow::row::{RowConverter, Rows, SortField};
-use loadbay_schema::{Arrangement, Error, Partition, Partitioning, Result, Schema, Type};
+use loadbay_csv::{Batch, Heap, window};
+use loadbay_schema::{Arrangement, Error, Field, Partition, Partitioning, Result, Schema, Type};
+
+use super::values;
+use crate::{BatchWriter, arrays};
+
+pub(super) const HEADER_BYTES: usize = 8;
+
+/// The length of the row that `bytes` start with.
+#[inline]
+pub(super) fn row_len(bytes: &[u8]) -> usize {
+    u32::from_le_bytes(*window(bytes, 0)) as usize
+}
+
+#[inline]
+pub(super) fn key(row: &[u8]) -> &[u8] {
+    &row[HEADER_BYTES..][..u32::from_le_bytes(*window(row, 4)) as usize]
+}
+
+/// The start of a key, which settles most comparisons without a visit to the row.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Prefix([u64; 2]);
+
+impl Prefix {
+    /// At least 16 bytes must follow the row's header.
+    #[inline]
+    pub(super) fn of(row: &[u8]) -> Self {
+        let (bytes, len) = (u128::from_be_bytes(*window(row, HEADER_BYTES)), key(row).len());
+        // The last bit says whether the key goes on.
+        let number = match len {
+            ..16 => bytes & !(u128::MAX >> (8 * len)),
+            _ => bytes | 1,
+        };
+        Self([(number >> 64) as u64, number as u64])
+    }
+
+    /// Whether rows with this prefix all have the same key.
+    pub(super) fn is_whole(self) -> bool {
+        self.0[1] & 1 == 0
+    }
+}
 
 pub(super) struct Packing<'a> {
-    schema: SchemaRef,
+    pub(super) schema: &'a Schema,
+    /// Absent unless the table is clustered.
+    key: Option<ArrowRows>,
+    /// Absent unless the table has records or arrays.
+    nested: Option<ArrowRows>,
+    /// With its column's position and type.
+    partitioning: Option<(&'a Partitioning, usize, Type)>,
+}
+
+/// Some columns in Arrow's row format.
+struct ArrowRows {
+    positions: Vec<usize>,
     converter: RowConverter,
-    /// The columns' positions in the schema, in the order in which they are packed.
-    order: Vec<usize>,
-    is_ordered: bool,
-    /// The partitioning column's position and type.
-    key: Option<(&'a Partitioning, usize, Type)>,
+}
+
+impl ArrowRows {
+    fn new(schema: &Schema, positions: Vec<usize>) -> Result<Self> {
+        let field = |&at: &usize| SortField::new(schema.fields[at].arrow().data_type().clone());
+        let converter = RowConverter::new(positions.iter().map(field).collect());
+        Ok(Self { converter: converter.map_err(Error::internal)?, positions })
+    }
+
+    fn of(&self, batch: &RecordBatch) -> Result<Rows> {
+        let columns = Vec::from_iter(self.positions.iter().map(|&at| batch.column(at).clone()));
+        self.converter.convert_columns(&columns).map_err(Error::internal)
+    }
+}
+
+/// One thread's buffers.
+pub(super) struct Scratch {
+    batch: Batch,
+    text: Heap,
 }
 
 impl<'a> Packing<'a> {
-    pub(super) fn new(schema: &Schema, arrangement: &'a Arrangement) -> Result<Self> {
-        let leading =
+    pub(super) fn new(schema: &'a Schema, arrangement: &'a Arrangement) -> Result<Self> {
+        let key =
             Vec::from_iter(arrangement.clustering.iter().filter_map(|it| schema.position(it)));
-        let others = (0..schema.fields.len()).filter(|position| !leading.contains(position));
-        let order = Vec::from_iter(leading.iter().copied().chain(others));
-        let key = arrangement.partitioning.as_ref().and_then(|partitioning| {
+        let key = (!key.is_empty()).then(|| ArrowRows::new(schema, key)).transpose()?;
+        let is_nested = schema.fields.iter().any(Field::is_nested);
+        let nested = is_nested.then(|| ArrowRows::new(schema, (0..schema.fields.len()).collect()));
+        let partitioning = arrangement.partitioning.as_ref().and_then(|partitioning| {
             let position = schema.position(partitioning.field()?)?;
             Some((partitioning, position, schema.fields[position].ty))
         });
-        let schema = schema.arrow();
-        let fields = order.iter().map(|&at| SortField::new(schema.field(at).data_type().clone()));
-        let converter = RowConverter::new(fields.collect()).map_err(Error::internal)?;
-        Ok(Self { schema, converter, order, is_ordered: !leading.is_empty(), key })
+        Ok(Self { schema, key, nested: nested.transpose()?, partitioning })
     }
 
     pub(super) fn is_ordered(&self) -> bool {
-        self.is_ordered
+        self.key.is_some()
     }
 
-    pub(super) fn pack(&self, batch: &RecordBatch) -> Result<Rows> {
-        let batch = batch.project(&self.order).map_err(Error::internal)?;
-        self.converter.convert_columns(batch.columns()).map_err(Error::internal)
+    pub(super) fn scratch(&self) -> Scratch {
+        Scratch { batch: arrays::empty_batch(self.schema), text: Heap::default() }
     }
 
     pub(super) fn partitions(&self, batch: &RecordBatch) -> Result<Vec<Partition>> {
-        let Some((partitioning, position, ty)) = self.key else {
+        let Some((partitioning, position, ty)) = self.partitioning else {
             return Ok(vec![Partition::Null; batch.num_rows()]);
         };
         let keys = cast(batch.column(position), &DataType::Int64).map_err(Error::internal)?;
@@ -52,12 +119,67 @@ impl<'a> Packing<'a> {
         Ok(keys.as_primitive::<Int64Type>().iter().map(of_key).collect())
     }
 
-    pub(super) fn unpack<'r>(&self, rows: impl Iterator<Item = &'r [u8]>) -> Result<RecordBatch> {
-        let parser = self.converter.parser();
-        let packed = self.converter.convert_rows(rows.map(|row| parser.parse(row)));
-        let mut columns = Vec::from_iter(self.order.iter().zip(packed.map_err(Error::internal)?));
-        columns.sort_by_key(|&(position, _)| position);
-        let columns = columns.into_iter().map(|(_, column)| column).collect();
-        RecordBatch::try_new(self.schema.clone(), columns).map_err(Error::internal)
+    /// Appends the batch's rows to `out`, and returns where they start.
+    pub(super) fn pack(
+        &self,
+        batch: &RecordBatch,
+        scratch: &mut Scratch,
+        out: &mut Heap,
+    ) -> Result<Vec<usize>> {
+        let keys = self.key.as_ref().map(|key| key.of(batch)).transpose()?;
+        let nested = self.nested.as_ref().map(|nested| nested.of(batch)).transpose()?;
+        let value_lens = match &nested {
+            Some(rows) => rows.lengths().collect(),
+            None => {
+                arrays::fill_batch(&mut scratch.batch, batch, &mut scratch.text);
+                values::lengths(&scratch.batch)
+            }
+        };
+        let mut starts = Vec::with_capacity(value_lens.len());
+        let mut cursors = Vec::with_capacity(value_lens.len());
+        for (row, value_len) in value_lens.into_iter().enumerate() {
+            let key = keys.as_ref().map_or(&[][..], |keys| keys.row(row).data());
+            let len = HEADER_BYTES + key.len() + value_len;
+            let header = u64::from(u32::try_from(len).map_err(Error::internal)?);
+            starts.push(out.len());
+            cursors.push(out.len() + len - value_len);
+            let bytes = out.spare(len);
+            bytes[..HEADER_BYTES]
+                .copy_from_slice(&(header | (key.len() as u64) << 32).to_le_bytes());
+            bytes[HEADER_BYTES..][..key.len()].copy_from_slice(key);
+            out.advance(len);
+        }
+        let out = out.as_mut_slice();
+        match &nested {
+            Some(rows) => zip(rows, cursors).for_each(|(row, at)| {
+                out[at..][..row.data().len()].copy_from_slice(row.data());
+            }),
+            None => values::write(&scratch.batch, &scratch.text, cursors, out),
+        }
+        Ok(starts)
+    }
+
+    /// Gives `writer` the rows that lie end to end in `rows`.
+    pub(super) fn unpack(
+        &self,
+        rows: &Heap,
+        scratch: &mut Scratch,
+        writer: &mut BatchWriter<'_>,
+    ) -> Result<()> {
+        let mut at = 0;
+        let places = std::iter::from_fn(|| {
+            let row = Some(&rows.as_slice()[at..]).filter(|rest| !rest.is_empty())?;
+            let values = at + HEADER_BYTES + key(row).len()..at + row_len(row);
+            at = values.end;
+            Some(values)
+        });
+        let Some(ArrowRows { converter, .. }) = &self.nested else {
+            values::read(rows, places.map(|it| it.start).collect(), &mut scratch.batch);
+            return writer.flat().expect("nothing is nested").write(&scratch.batch, rows);
+        };
+        let parser = converter.parser();
+        let columns = converter.convert_rows(places.map(|it| parser.parse(&rows.as_slice()[it])));
+        let batch = columns.and_then(|columns| RecordBatch::try_new(self.schema.arrow(), columns));
+        writer.write(&batch.map_err(Error::internal)?)
     }
 }

@@ -4,27 +4,53 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use arrow::array::RecordBatch;
+use loadbay_csv::Heap;
 use loadbay_schema::{Partition, Result};
 
-use super::packing::Packing;
+use super::packing::{Packing, Prefix, Scratch, key};
 use super::segments::{Segment, Spill};
+use crate::writer::pieces;
+
+const RECENT_BITS: u32 = 14;
 
 pub(super) struct Runs<'a> {
     packing: &'a Packing<'a>,
+    scratch: Scratch,
     memory_bytes: usize,
     /// The current run's rows, end to end.
-    bytes: Vec<u8>,
-    partitions: BTreeMap<Partition, Vec<Entry>>,
-    rows: usize,
+    bytes: Heap,
+    entries: Vec<Entry>,
+    numbers: Numbers,
     spill: Spill,
     segments: Vec<(Partition, Segment)>,
 }
 
+#[derive(Clone, Copy, Default)]
 struct Entry {
-    /// The row's first bytes, which settle most comparisons without a visit to the row.
-    prefix: [u64; 2],
-    start: usize,
-    end: usize,
+    prefix: Prefix,
+    start: u32,
+    partition: u32,
+}
+
+/// Numbers partitions in the order in which they turn up.
+struct Numbers {
+    all: BTreeMap<Partition, u32>,
+    /// By hash. It spares most rows the search of the tree.
+    recent: Vec<Option<(Partition, u32)>>,
+}
+
+impl Numbers {
+    fn of(&mut self, partition: Partition) -> u32 {
+        let key = if let Partition::From(key) = partition { key as u64 } else { 1 };
+        let hash = (key ^ key >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - RECENT_BITS);
+        match &mut self.recent[hash as usize] {
+            Some((known, number)) if *known == partition => *number,
+            slot => {
+                let next = self.all.len() as u32;
+                slot.insert((partition, *self.all.entry(partition).or_insert(next))).1
+            }
+        }
+    }
 }
 
 impl<'a> Runs<'a> {
@@ -35,48 +61,52 @@ impl<'a> Runs<'a> {
     ) -> Result<Self> {
         Ok(Self {
             packing,
+            scratch: packing.scratch(),
             memory_bytes,
-            bytes: Vec::with_capacity(memory_bytes),
-            partitions: BTreeMap::new(),
-            rows: 0,
+            bytes: Heap::with_capacity(memory_bytes + (4 << 20)),
+            entries: Vec::new(),
+            numbers: Numbers { all: BTreeMap::new(), recent: vec![None; 1 << RECENT_BITS] },
             spill: Spill::create(beside)?,
             segments: Vec::new(),
         })
     }
 
     pub(super) fn add(&mut self, batch: &RecordBatch) -> Result<()> {
-        let rows = self.packing.pack(batch)?;
-        for (row, partition) in rows.iter().zip(self.packing.partitions(batch)?) {
-            let row = row.data();
-            // A list of entries may have room for as many again.
-            if self.bytes.len() + row.len() + 2 * size_of::<Entry>() * self.rows > self.memory_bytes
-            {
+        for piece in pieces(batch, self.packing.schema)? {
+            let starts = self.packing.pack(&piece, &mut self.scratch, &mut self.bytes)?;
+            let rows = starts.into_iter().zip(self.packing.partitions(&piece)?);
+            self.entries.extend(rows.map(|(start, partition)| Entry {
+                prefix: Prefix::of(&self.bytes.padded()[start..]),
+                start: start as u32,
+                partition: self.numbers.of(partition),
+            }));
+            super::check_count(&self.numbers.all)?;
+            // Grouping the entries copies them.
+            if self.bytes.len() + 2 * size_of_val(&self.entries[..]) >= self.memory_bytes {
                 self.spill_run()?;
             }
-            let start = self.bytes.len();
-            self.bytes.extend_from_slice(row);
-            let entry = Entry { prefix: prefix(row), start, end: self.bytes.len() };
-            self.partitions.entry(partition).or_default().push(entry);
-            self.rows += 1;
         }
-        super::check_count(&self.partitions)
+        Ok(())
     }
 
     fn spill_run(&mut self) -> Result<()> {
-        let row = |entry: &Entry| &self.bytes[entry.start..entry.end];
-        for (&partition, entries) in &mut self.partitions {
-            let mut entries = std::mem::take(entries);
+        let (mut grouped, bounds) = group(&self.entries, self.numbers.all.len());
+        let row = |entry: &Entry| &self.bytes.as_slice()[entry.start as usize..];
+        for (&partition, &number) in &self.numbers.all {
+            let entries = &mut grouped[bounds[number as usize]..bounds[number as usize + 1]];
             if self.packing.is_ordered() {
-                entries.sort_unstable_by(|a, b| {
-                    a.prefix.cmp(&b.prefix).then_with(|| row(a).cmp(row(b)))
-                });
+                entries.sort_unstable_by_key(|entry| entry.prefix);
+                let ties = entries.chunk_by_mut(|a, b| a.prefix == b.prefix);
+                for ties in ties.filter(|ties| !ties[0].prefix.is_whole()) {
+                    ties.sort_unstable_by_key(|entry| key(row(entry)));
+                }
             }
             if !entries.is_empty() {
                 self.segments.push((partition, self.spill.write(entries.iter().map(row))?));
             }
         }
         self.bytes.clear();
-        self.rows = 0;
+        self.entries.clear();
         Ok(())
     }
 
@@ -86,9 +116,16 @@ impl<'a> Runs<'a> {
     }
 }
 
-fn prefix(row: &[u8]) -> [u64; 2] {
-    let (mut bytes, len) = ([0; 16], row.len().min(16));
-    bytes[..len].copy_from_slice(&row[..len]);
-    let number = u128::from_be_bytes(bytes);
-    [(number >> 64) as u64, number as u64]
+/// A counting sort by partition. Also returns where each starts, and where the last ends.
+fn group(entries: &[Entry], partitions: usize) -> (Vec<Entry>, Vec<usize>) {
+    let mut bounds = vec![0; partitions + 1];
+    entries.iter().for_each(|entry| bounds[entry.partition as usize] += 1);
+    (0..partitions).for_each(|number| bounds[number + 1] += bounds[number]);
+    let mut grouped = vec![Entry::default(); entries.len()];
+    for entry in entries.iter().rev() {
+        let bound = &mut bounds[entry.partition as usize];
+        *bound -= 1;
+        grouped[*bound] = *entry;
+    }
+    (grouped, bounds)
 }

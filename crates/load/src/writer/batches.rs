@@ -4,7 +4,7 @@ use std::iter::zip;
 use std::path::PathBuf;
 
 use arrow::array::{Array, AsArray, RecordBatch};
-use loadbay_csv::{Batch, Column, Heap};
+use loadbay_csv::{Batch, Heap};
 use loadbay_schema::{Error, Field, Mode, Result, Schema, StoredFile, Type};
 
 use super::TableWriter;
@@ -33,10 +33,9 @@ impl<'a> BatchWriter<'a> {
         let output = if schema.fields.iter().any(Field::is_nested) {
             Output::Nested(Box::new(NestedWriter::new(schema, new_file)))
         } else {
-            let columns = schema.fields.iter().map(|field| Column::new(field.ty)).collect();
             Output::Flat {
                 writer: Box::new(TableWriter::new(schema, new_file)?),
-                piece: Batch { columns, ..Batch::default() },
+                piece: arrays::empty_batch(schema),
                 heap: Heap::default(),
             }
         };
@@ -46,27 +45,11 @@ impl<'a> BatchWriter<'a> {
     /// The columns must have the types of [`Schema::arrow`]. Values are not checked against modes
     /// or parameters.
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        let columns = || zip(batch.columns(), &self.schema.fields);
-        if batch.num_columns() != self.schema.fields.len()
-            || columns().any(|(array, field)| array.data_type() != field.arrow().data_type())
-        {
-            return Err(Error::internal("a batch does not fit its table's schema"));
-        }
-        let rows = batch.num_rows();
-        let bytes: u64 = columns().map(|(array, field)| logical_bytes(array, field)).sum();
-        // A wide table needs more for a visit to each column to be worth while.
-        let piece_bytes = PIECE_BYTES.max((batch.num_columns() as u64) << 13);
-        let piece_rows = rows.div_ceil((1 + bytes / piece_bytes) as usize).clamp(1, 8192);
-        for start in (0..rows).step_by(piece_rows) {
-            let batch = batch.slice(start, piece_rows.min(rows - start));
+        for batch in pieces(batch, &self.schema)? {
             match &mut self.output {
                 Output::Nested(writer) => writer.write(&batch)?,
                 Output::Flat { writer, piece, heap } => {
-                    heap.clear();
-                    piece.rows = batch.num_rows();
-                    for (column, array) in zip(&mut piece.columns, batch.columns()) {
-                        arrays::fill(column, array, heap);
-                    }
+                    arrays::fill_batch(piece, &batch, heap);
                     writer.write(piece, heap)?;
                 }
             }
@@ -86,6 +69,23 @@ impl<'a> BatchWriter<'a> {
             Output::Nested(writer) => writer.finish(),
         }
     }
+}
+
+/// Cuts a batch, whose columns must have the types of [`Schema::arrow`], to fit the cache.
+pub(crate) fn pieces(batch: &RecordBatch, schema: &Schema) -> Result<Vec<RecordBatch>> {
+    let columns = || zip(batch.columns(), &schema.fields);
+    if batch.num_columns() != schema.fields.len()
+        || columns().any(|(array, field)| array.data_type() != field.arrow().data_type())
+    {
+        return Err(Error::internal("a batch does not fit its table's schema"));
+    }
+    let rows = batch.num_rows();
+    let bytes: u64 = columns().map(|(array, field)| logical_bytes(array, field)).sum();
+    // A wide table needs more for a visit to each column to be worth while.
+    let piece_bytes = PIECE_BYTES.max((batch.num_columns() as u64) << 13);
+    let piece_rows = rows.div_ceil((1 + bytes / piece_bytes) as usize).clamp(1, 8192);
+    let piece = |start| batch.slice(start, piece_rows.min(rows - start));
+    Ok((0..rows).step_by(piece_rows).map(piece).collect())
 }
 
 /// The size that BigQuery would report and bill.

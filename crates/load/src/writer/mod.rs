@@ -24,7 +24,7 @@ use loadbay_schema::{Result, Schema, StoredFile};
 use parquet::schema::types::SchemaDescPtr;
 
 pub use self::batches::BatchWriter;
-pub(crate) use self::batches::logical_bytes;
+pub(crate) use self::batches::{logical_bytes, pieces};
 use self::column::{ColumnWriter, Scratch};
 use self::file::FileWriter;
 use self::page::Pages;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use flate2::Crc;
 use loadbay_csv::Heap;
 use parquet::basic::{Encoding, PageType};
 
@@ -112,7 +113,9 @@ impl Pages {
         chunk: &mut ChunkPages,
     ) -> [Range<usize>; 2] {
         let body = start..self.bytes.len();
-        header.write(body.len(), &mut self.bytes);
+        let mut checksum = Crc::new();
+        checksum.update(&self.bytes()[body.clone()]);
+        header.write(body.len(), checksum.sum(), &mut self.bytes);
         let head = body.end..self.bytes.len();
         chunk.uncompressed_bytes += head.len() + header.uncompressed_bytes;
         [head, body]
@@ -132,7 +135,7 @@ struct Header<'a> {
 impl Header<'_> {
     /// In Thrift's compact protocol, a field starts with a byte that holds the distance from the
     /// previous field's id, then the field's type.
-    fn write(&self, stored_bytes: usize, out: &mut Heap) {
+    fn write(&self, stored_bytes: usize, checksum: u32, out: &mut Heap) {
         const NEXT_I32: u8 = 0x15;
         const NEXT_TRUE: u8 = 0x11;
         const NEXT_FALSE: u8 = 0x12;
@@ -145,8 +148,10 @@ impl Header<'_> {
             }
         };
         integers(&[self.page_type as usize, self.uncompressed_bytes, stored_bytes], out);
+        out.push(&[NEXT_I32]);
+        zigzag(checksum.cast_signed().into(), out);
         let field_id = if self.page_type == PageType::DICTIONARY_PAGE { 7 } else { 8 };
-        out.push(&[(field_id - 3) << 4 | STRUCT]);
+        out.push(&[(field_id - 4) << 4 | STRUCT]);
         integers(self.fields, out);
         out.push(self.compressed.map(|flag| if flag { NEXT_TRUE } else { NEXT_FALSE }).as_slice());
         out.push(&[STOP, STOP]);

@@ -1,11 +1,9 @@
 //! Decimal text to and from scaled integers, without passing through floats.
 
-use std::fmt::{Display, Write};
-
 use arrow_buffer::i256;
 
-use super::Value;
 use super::cursor::Cursor;
+use super::{TextOut, Value};
 use crate::{RoundingMode, Type};
 
 pub(super) const NUMERIC_SCALE: u8 = 9;
@@ -157,17 +155,14 @@ pub(super) fn to_value(units: i256, scale: u8, ty: Type) -> Option<Value<'static
     }
 }
 
-/// Writes `units` × 10^-`scale` without trailing zeros.
-pub(super) fn write(units: impl Display, scale: u8, out: &mut String) {
-    let (start, scale) = (out.len(), usize::from(scale));
-    let _ = write!(out, "{units}");
-    let first_digit = start + usize::from(out[start..].starts_with('-'));
-    while out.len() - first_digit <= scale {
-        out.insert(first_digit, '0');
-    }
-    let point = out.len() - scale;
-    out.truncate(point + out[point..].trim_end_matches('0').len());
-    if out.len() > point {
-        out.insert(point, '.');
+/// Writes the integer `units` × 10^-`scale` without trailing zeros.
+pub(super) fn write(units: &str, scale: u8, out: &mut impl TextOut) {
+    let digits = units.strip_prefix('-').inspect(|_| out.push_text("-")).unwrap_or(units);
+    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale.into()));
+    out.push_text(if whole.is_empty() { "0" } else { whole });
+    if let Some(last) = fraction.bytes().rposition(|digit| digit != b'0') {
+        out.push_text(".");
+        (fraction.len()..scale.into()).for_each(|_| out.push_text("0"));
+        out.push_text(&fraction[..=last]);
     }
 }

@@ -1,7 +1,6 @@
 //! FLOAT64 to and from text.
 
-use std::fmt::Write;
-
+use super::TextOut;
 use super::decimal::Decimal;
 
 /// The nearest float. Ignores surrounding whitespace, and gives every NaN the same bits so that
@@ -18,19 +17,19 @@ pub(super) fn left_range(text: &str, number: f64) -> bool {
 }
 
 /// Writes the fewest digits that read back as `number`.
-pub(super) fn write_shortest(number: f64, out: &mut String) {
+pub(super) fn write_shortest(number: f64, out: &mut impl TextOut) {
     let mut buffer = zmij::Buffer::new();
-    out.push_str(match number {
+    out.push_text(match number {
         f64::INFINITY => "Infinity",
         f64::NEG_INFINITY => "-Infinity",
         _ => buffer.format(number),
     });
 }
 
-/// Writes `number` as `CAST` does: C's `%.15g`, or `%.17g` if that would not read back.
-pub(super) fn write_cast(number: f64, out: &mut String) {
+/// `number` as `CAST` writes it: C's `%.15g`, or `%.17g` if that would not read back.
+pub(super) fn cast_to_text(number: f64) -> String {
     if number == 0.0 {
-        return out.push('0');
+        return "0".into();
     }
     let (mut digits, mut scientific) = (15, format!("{number:.14e}"));
     if scientific.parse() != Ok(number) {
@@ -40,13 +39,13 @@ pub(super) fn write_cast(number: f64, out: &mut String) {
         scientific.split_once('e').map(|(mantissa, exponent)| (mantissa, exponent.parse::<i32>()))
     else {
         // `inf`, `-inf` or `NaN`.
-        return out.push_str(&scientific.to_ascii_lowercase());
+        return scientific.to_ascii_lowercase();
     };
     if (-4..digits).contains(&exponent) {
         let decimals = (digits - 1 - exponent) as usize;
-        out.push_str(trim_fraction(&format!("{number:.decimals$}")));
+        trim_fraction(&format!("{number:.decimals$}")).into()
     } else {
-        let _ = write!(out, "{}e{exponent:+03}", trim_fraction(mantissa));
+        format!("{}e{exponent:+03}", trim_fraction(mantissa))
     }
 }
 

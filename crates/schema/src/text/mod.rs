@@ -34,7 +34,7 @@ pub use nested::write_json;
 pub use range::Range;
 pub use spelling::{DateOrder, DecimalMark, SpelledMoment, SpelledNumber, Spelling};
 pub use value::{Value, value_at};
-pub use write::write_value;
+pub use write::{TextOut, write_value};
 pub use zone::parse_time_zone;
 
 /// `text` as an error message quotes it. A field can be 100 MB long, and jobs keep their errors.
