@@ -46,6 +46,14 @@ ls hr
 head -n 1 -s 1 -c name hr.staff
 query --format=json --dataset_id=hr 'SELECT name, hired FROM staff ORDER BY id'
 query 'SELECT nothing FROM hr.staff'
+query --dry_run 'SELECT id FROM hr.staff'
+query --dry_run 'SELECT nothing FROM hr.staff'
+query --destination_table=hr.ids 'SELECT id FROM hr.staff'
+query --destination_table=hr.ids 'SELECT id FROM hr.staff'
+query --job_id=ids --destination_table=hr.ids --replace -n 5 'SELECT 7 AS id'
+query --job_id=ids --destination_table=hr.ids --replace -n 5 'SELECT 7 AS id'
+query --job_id=ids --destination_table=hr.other --replace 'SELECT 7 AS id'
+query --destination_table=hr.days$20240101 --append_table 'SELECT DATE(2024, 1, 1) AS day'
 storage mb gs://same-on-both
 storage cp staff.csv 'gs://same-on-both/in/a b?#%.csv'
 storage cat 'gs://same-on-both/in/a b?#%.csv'

@@ -84,6 +84,8 @@ pub trait Backend: crate::Transfers {
         config: &QueryConfig,
         progress: &'a Progress,
     ) -> Result<QueryOutput<'a>>;
+    /// Checks what [`Self::query`] would run, and leaves no job. A wrong text is an error.
+    fn dry_run(&self, job: &JobReference, config: &QueryConfig) -> Result<Job>;
     fn get_job(&self, job: &JobReference) -> Result<Job>;
     /// Asks a job to stop, and returns it as it is now. It may yet succeed.
     fn cancel_job(&self, job: &JobReference) -> Result<Job>;

@@ -2,7 +2,7 @@
 
 use loadbay_schema::{Error, Result};
 
-use crate::{Job, JobConfiguration, JobReference, LoadConfig};
+use crate::{Job, JobConfiguration, JobReference, LoadConfig, QueryConfig};
 
 /// The folder of a staging bucket in which a load's files wait.
 pub const STAGING_FOLDER: &str = "/loadbay-staging/";
@@ -41,11 +41,23 @@ impl Job {
             )
         };
         let mut loads = self.configuration.load.iter().zip(&wanted.load);
-        if work(&self.configuration) == work(wanted) && loads.all(may_read_the_same) {
+        if work(&self.configuration) == work(wanted)
+            && loads.all(may_read_the_same)
+            && wanted.query.iter().all(|query| self.writes_as(query))
+        {
             return Ok(());
         }
         let id = &self.job_reference;
         Err(Error::duplicate(format_args!("Job {id}, which does other work. Choose another id.")))
+    }
+
+    /// A server gives a query without a destination one in a hidden dataset.
+    fn writes_as(&self, wanted: &QueryConfig) -> bool {
+        let writing = |it: &QueryConfig| (it.destination_table.clone(), it.write_disposition);
+        match wanted.destination_table {
+            Some(_) => self.configuration.query.as_ref().map(writing) == Some(writing(wanted)),
+            None => self.result_table().is_none_or(|table| table.dataset_id.starts_with('_')),
+        }
     }
 }
 

@@ -171,6 +171,10 @@ impl Backend for Client {
         self.run_query(job, config, progress)
     }
 
+    fn dry_run(&self, job: &JobReference, config: &QueryConfig) -> Result<Job> {
+        self.check_query(job, config)
+    }
+
     fn get_job(&self, job: &JobReference) -> Result<Job> {
         Ok(self.job(job)?)
     }

@@ -2,14 +2,14 @@
 
 use arrow_array::RecordBatch;
 use loadbay_api::{
-    Backend, JobConfiguration, JobReference, Progress, QueryConfig, QueryOutput, Rows,
+    Backend, Job, JobConfiguration, JobReference, Progress, QueryConfig, QueryOutput, Rows,
 };
 use loadbay_schema::{Result, Schema, TableRef};
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::client::Call;
+use crate::client::{Call, Service};
 use crate::jobs::Ticket;
 use crate::transport::interrupt;
 use crate::{Client, lenient, rows};
@@ -35,9 +35,7 @@ impl Client {
         config: &QueryConfig,
         progress: &Progress,
     ) -> Result<QueryOutput<'a>> {
-        // Google takes the text for legacy SQL unless told otherwise.
-        let wanted =
-            JobConfiguration::from(QueryConfig { use_legacy_sql: Some(false), ..config.clone() });
+        let wanted = JobConfiguration::from(in_google_sql(config));
         let request = json!({"query": wanted.query});
         let job =
             interrupt::catching(|| Ticket::new(self, reference, &wanted, progress).run(&request))?;
@@ -52,6 +50,15 @@ impl Client {
         let schema =
             first.schema.take().filter(|it| !it.fields.is_empty() && first.total_rows.is_some());
         Ok(QueryOutput { job, rows: schema.map(|schema| self.rows(schema, call, first, u64::MAX)) })
+    }
+
+    pub(crate) fn check_query(&self, job: &JobReference, config: &QueryConfig) -> Result<Job> {
+        let configuration = json!({"query": in_google_sql(config), "dryRun": true});
+        let call =
+            self.call(Method::POST, Service::BIGQUERY, &["projects", &job.project_id, "jobs"])?;
+        let request = json!({"jobReference": job, "configuration": configuration});
+        let job: Job = lenient::read(self.send(&call.json(&request))?)?;
+        job.status.error_result.clone().map_or(Ok(job), Err)
     }
 
     pub(crate) fn table_rows(&self, table: &TableRef, start: u64, limit: u64) -> Result<Rows<'_>> {
@@ -76,6 +83,11 @@ impl Client {
             batches: Box::new(std::iter::from_fn(move || pages.next_batch().transpose())),
         }
     }
+}
+
+/// Google takes the text for legacy SQL unless told otherwise.
+fn in_google_sql(config: &QueryConfig) -> QueryConfig {
+    QueryConfig { use_legacy_sql: Some(false), ..config.clone() }
 }
 
 struct Pages<'a> {

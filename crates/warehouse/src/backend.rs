@@ -3,9 +3,9 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use loadbay_api::{
-    Backend, Bucket, Dataset, DatasetPatch, ExtractConfig, Job, JobReference, LoadConfig,
-    LocalSource, Object, ObjectListing, Progress, QueryConfig, QueryOutput, Routine, RoutineRef,
-    Rows, StorageUri, Table, TablePatch,
+    Backend, Bucket, Dataset, DatasetPatch, ExtractConfig, Job, JobConfiguration, JobReference,
+    LoadConfig, LocalSource, Object, ObjectListing, Progress, QueryConfig, QueryOutput, Routine,
+    RoutineRef, Rows, StorageUri, Table, TablePatch,
 };
 use loadbay_load::Source;
 use loadbay_schema::{DatasetRef, Result, TableRef};
@@ -164,6 +164,11 @@ impl Backend for Warehouse {
         progress: &'a Progress,
     ) -> Result<QueryOutput<'a>> {
         query::stream(self, self.new_job(job, config.clone().into())?, config, progress)
+    }
+
+    fn dry_run(&self, job: &JobReference, config: &QueryConfig) -> Result<Job> {
+        let configuration = JobConfiguration { dry_run: Some(true), ..config.clone().into() };
+        self.run_job(job, &configuration, None, &mut |_| {})
     }
 
     fn get_job(&self, job: &JobReference) -> Result<Job> {

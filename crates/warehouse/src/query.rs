@@ -29,20 +29,19 @@ pub(crate) fn run(
     job.status.error_result.clone().map_or_else(|| Ok(jobs::end_dry_run(job)), Err)
 }
 
-/// Runs a job for a caller in this process. A lone query lasts as long as its stream of rows, and
-/// keeps no result.
+/// Runs a job for a caller in this process. A lone query without a destination lasts as long as
+/// its stream of rows, and keeps no result.
 pub(crate) fn stream<'a>(
     warehouse: &'a Warehouse,
     job: Job,
     config: &QueryConfig,
     progress: &'a Progress,
 ) -> Result<QueryOutput<'a>> {
-    if config.destination_table.is_some() {
-        return Err(Error::unsupported("A destination table for a stream of rows"));
-    }
     let (mut request, program) = Request::start(warehouse, job, config, Some(progress))?;
     let result = match program {
-        Ok(program) if program.is_query() => match request.plan(&program) {
+        Ok(program) if program.is_query() && request.destination.is_none() => match request
+            .plan(&program)
+        {
             Ok(answer) => {
                 let job = request.run.job.clone();
                 return Ok(QueryOutput { job, rows: Some(select::stream(request.run, answer)) });

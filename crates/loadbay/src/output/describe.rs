@@ -135,6 +135,7 @@ impl Describe for Field {
             Property::listed("Type", |f| Cell::Text(f.type_text())),
             Property::listed("Mode", |f| Cell::text(&f.mode.name())),
             Property::listed("Description", |f| text(&f.description)),
+            Property::listed("Default", |f| text(&f.default)),
         ]
     }
 }
@@ -184,6 +185,9 @@ impl Describe for Job {
             }),
             Property::detail("Bad rows", |j| {
                 Cell::maybe(j.statistics.load.as_ref(), |l| Cell::Count(l.bad_records))
+            }),
+            Property::detail("Processed", |j| {
+                Cell::maybe(j.statistics.query.as_ref(), |q| Cell::Bytes(q.total_bytes_processed))
             }),
         ]
     }

@@ -144,3 +144,12 @@ fn views_and_routines_are_made_shown_and_removed() {
     sandbox.ok("rm -f --routine hr.twice").says("Removed routine hr.twice");
     sandbox.ok("ls --routines hr").says("no routines");
 }
+
+#[test]
+fn show_prints_the_defaults_of_columns() {
+    let sandbox = Sandbox::with_staff();
+    sandbox.ok("query 'CREATE TABLE hr.t (id INT64, since DATE DEFAULT CURRENT_DATE())'");
+    sandbox.ok("show hr.t").prints("Default").prints("CURRENT_DATE()");
+    sandbox.ok("show --schema --format=csv hr.t").prints("since,DATE,NULLABLE,,CURRENT_DATE()\n");
+    assert!(!sandbox.ok("show hr.staff").stdout.contains("Default"));
+}

@@ -176,3 +176,71 @@ fn numerics_of_every_stored_length_are_read_back() {
     assert_eq!(counts(""), format!("n,c\n,150000\n{below}0,150000\n{above}"));
     assert_eq!(counts("WHERE n > 0"), format!("n,c\n{above}"));
 }
+
+#[test]
+fn a_dry_run_counts_bytes_and_changes_nothing() {
+    let sandbox = Sandbox::with_staff();
+    let jobs = sandbox.json("ls -j");
+    // BigQuery counts 8 bytes for each of the three INT64 values.
+    let query = "query --dry_run 'SELECT employee_id FROM hr.staff'";
+    assert_eq!(sandbox.ok(query).stdout, "Valid; it would process 24 B\n");
+    let statistics = &sandbox.json(query)["statistics"]["query"];
+    assert_eq!(statistics["totalBytesProcessed"], "24");
+    assert_eq!(statistics["schema"]["fields"][0]["name"], "employee_id");
+
+    sandbox.ok("query --dry_run 'DELETE hr.staff WHERE TRUE'");
+    sandbox.ok("query --dry_run 'DROP TABLE hr.staff; SELECT 1'").says("start of a script");
+    sandbox.ok(&format!("{query} --destination_table=hr.ids"));
+    sandbox.fails("query --dry_run 'SELECT nme FROM hr.staff'").says("query:1:8");
+    sandbox.misused(&format!("{query} --job_id=dry")).says("does not apply to a dry run");
+    assert_eq!(sandbox.json("ls -j"), jobs);
+    assert_eq!(sandbox.json("show hr.staff")["numRows"], "3");
+    sandbox.fails("show hr.ids");
+}
+
+#[test]
+fn a_destination_table_is_created_appended_to_and_replaced() {
+    let sandbox = Sandbox::with_staff();
+    let query = "query --destination_table=hr.ids 'SELECT employee_id FROM hr.staff'";
+    assert_eq!(sandbox.ok(query).says("Wrote 3 rows to hr.ids").stdout, "");
+    sandbox.fails(query).says("Already Exists").says("`--append_table`");
+    sandbox.ok(&format!("{query} --append_table"));
+    assert_eq!(sandbox.rows("hr.ids"), "1\n1\n2\n2\n3\n3\n");
+
+    let replace = "query --destination_table=hr.ids --replace";
+    sandbox.fails(&format!("{replace} 'SELECT 1 / (employee_id - 3) AS n FROM hr.staff'"));
+    sandbox.fails(&format!("{replace} 'DELETE hr.ids WHERE TRUE'")).says("cannot be set");
+    assert_eq!(sandbox.json("show hr.ids")["numRows"], "6");
+    assert_eq!(sandbox.json(&format!("{replace} -n 5 'SELECT 7 AS n'")), json!([{"n": "7"}]));
+
+    sandbox.misused("query --replace 'SELECT 1'");
+    sandbox.misused(&format!("{query} --replace --append_table"));
+}
+
+#[test]
+fn a_destination_may_be_a_partition() {
+    let sandbox = Sandbox::new();
+    sandbox.piped(
+        "2024-01-01,1\n2024-01-02,2\n",
+        "load --time_partitioning_field=day d.t - day:DATE,n:INT64",
+    );
+    sandbox.ok(
+        "query --destination_table=d.t$20240102 --replace 'SELECT DATE(2024, 1, 2) AS day, 5 AS n'",
+    );
+    assert_eq!(sandbox.rows("d.t"), "2024-01-01,1\n2024-01-02,5\n");
+}
+
+#[test]
+fn a_job_id_stands_for_one_destination() {
+    let sandbox = Sandbox::with_staff();
+    let query = "query --job_id=once 'SELECT 1 AS n'";
+    let append = format!("{query} --destination_table=hr.a --append_table");
+    sandbox.ok(&append);
+    sandbox.ok(&append).says("is not run again");
+    assert_eq!(sandbox.rows("hr.a"), "1\n");
+    for other in
+        ["--destination_table=hr.b --append_table", "--destination_table=hr.a --replace", ""]
+    {
+        sandbox.fails(&format!("{query} {other}")).says("does other work");
+    }
+}

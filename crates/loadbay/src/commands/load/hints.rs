@@ -33,6 +33,10 @@ pub(super) fn for_job(error: &Error) -> Option<&'static str> {
             "Provided Schema does not match",
             "leave out the schema to use the table's; `--replace` discards the table's rows and schema",
         ),
+        (
+            "Already Exists: Table",
+            "it has rows; `--replace` replaces them, and by default a load appends",
+        ),
         ("Not found: UR", "`loadbay storage ls gs://BUCKET` lists a bucket's objects"),
     ];
     hints.into_iter().find(|(sign, _)| error.message.contains(sign)).map(|(_, hint)| hint)
@@ -78,6 +82,13 @@ pub(crate) fn for_row(error: &RowError, config: &LoadConfig) -> Option<Hint> {
             }
         }
     })
+}
+
+pub(super) fn may_be_mended(error: &RowError) -> bool {
+    matches!(
+        error.cause,
+        Cause::UnclosedQuote { .. } | Cause::TextAfterQuote | Cause::LongRow { .. }
+    )
 }
 
 /// Whether a bad value's detail says more than that it is no value of its type.

@@ -23,6 +23,11 @@ pub(super) fn report(context: &Context, config: &LoadConfig, job: &Job, time: Du
         if let Some(hint) = hints::for_job(error) {
             failure = failure.hint(hint);
         }
+        if config.loadbay.repair.is_none() && report.row_errors.iter().any(hints::may_be_mended) {
+            failure = failure.hint(
+                "`--repair` mends rows with stray quotes or delimiters, where one reading fits",
+            );
+        }
         if !report.row_errors.is_empty() {
             failure = failure
                 .hint("nothing was loaded; `--max_bad_records=N` skips up to N bad rows")

@@ -6,7 +6,9 @@ mod report;
 use std::io::{self, IsTerminal};
 use std::iter;
 
-use loadbay_api::{Job, ParameterMode, Progress, QueryConfig, QueryOutput, Rows};
+use loadbay_api::{
+    Job, JobReference, ParameterMode, Progress, QueryConfig, QueryOutput, Rows, WriteDisposition,
+};
 use loadbay_schema::Error;
 
 use crate::args::{examples, refuse_flags};
@@ -22,6 +24,7 @@ const DEFAULT_ROWS: u64 = 100;
 #[command(rename_all = "snake_case", after_help = examples(&[
     "loadbay query 'SELECT department, COUNT(*) AS n FROM hr.staff GROUP BY department'",
     "loadbay query --parameter=id:INT64:2 'DELETE FROM hr.staff WHERE employee_id = @id'",
+    "loadbay query --destination_table=hr.names --replace 'SELECT name FROM hr.staff'",
     "loadbay query --format=csv < report.sql > report.csv",
 ]))]
 pub(crate) struct Query {
@@ -40,6 +43,18 @@ pub(crate) struct Query {
     /// Where the job runs [default: where its tables are]
     #[arg(long)]
     location: Option<String>,
+    /// Only check the text, and print how many bytes it would process
+    #[arg(long, conflicts_with = "max_rows")]
+    dry_run: bool,
+    /// Write the rows to this table, which must be empty or missing; -n then prints its first rows
+    #[arg(long, value_name = "DATASET.TABLE")]
+    destination_table: Option<String>,
+    /// Add the rows to those of the destination table
+    #[arg(long, requires = "destination_table", conflicts_with = "replace")]
+    append_table: bool,
+    /// Replace the destination table's rows and schema
+    #[arg(long, requires = "destination_table")]
+    replace: bool,
     #[command(flatten)]
     dialect: crate::args::DialectFlag,
 }
@@ -50,16 +65,25 @@ impl Query {
         let query_parameters = parameter::read(&self.parameter)?;
         let mode =
             |is_named| if is_named { ParameterMode::Named } else { ParameterMode::Positional };
+        refuse_flags("a dry run", &[("--job_id", self.dry_run && context.job_id.is_some())])?;
+        let destination = self.destination_table.as_deref();
         let config = QueryConfig {
+            destination_table: destination.map(|name| context.table(name)).transpose()?,
+            write_disposition: destination.map(|_| self.write_disposition()),
             default_dataset: self.dataset_id.as_ref().map(|id| context.dataset(id)).transpose()?,
             parameter_mode: query_parameters.first().map(|first| mode(first.name.is_some())),
             query_parameters,
             ..QueryConfig::default()
         };
-        let runner = Runner { context, config, location: self.location, max_rows: self.max_rows };
+        let Self { location, max_rows, dry_run, .. } = self;
+        let runner = Runner { context, config, location, max_rows, dry_run };
         let sql = match (self.words.is_empty(), io::stdin().is_terminal()) {
             (true, true) => {
-                refuse_flags("the prompt", &[("--job_id", context.job_id.is_some())])?;
+                let given = [
+                    ("--job_id", context.job_id.is_some()),
+                    ("--destination_table", self.destination_table.is_some()),
+                ];
+                refuse_flags("the prompt", &given)?;
                 return prompt::run(&runner);
             }
             (true, false) => io::read_to_string(io::stdin())
@@ -72,6 +96,14 @@ impl Query {
         }
         runner.run(&sql, &Progress::default())
     }
+
+    fn write_disposition(&self) -> WriteDisposition {
+        match (self.append_table, self.replace) {
+            (true, _) => WriteDisposition::WriteAppend,
+            (_, true) => WriteDisposition::WriteTruncate,
+            _ => WriteDisposition::WriteEmpty,
+        }
+    }
 }
 
 /// Runs SQL under the command's flags.
@@ -81,11 +113,22 @@ struct Runner<'a, 'c> {
     config: QueryConfig,
     location: Option<String>,
     max_rows: Option<u64>,
+    dry_run: bool,
 }
 
 impl Runner<'_, '_> {
     fn run(&self, sql: &str, progress: &Progress) -> Outcome {
         let config = QueryConfig { query: sql.into(), ..self.config.clone() };
+        if self.dry_run {
+            let job = JobReference {
+                location: self.location.clone(),
+                ..JobReference::in_project(&self.context.project_id)
+            };
+            let checked = self.context.backend()?.dry_run(&job, &config);
+            return report::dry_run(self.context, &checked.map_err(|it| report::explain(it, sql))?);
+        }
+        let prints_rows =
+            config.destination_table.is_none() || self.max_rows.is_some_and(|it| it > 0);
         let started = with_progress("Querying", |_| {
             let backend = self.context.backend()?;
             let QueryOutput { job, rows } =
@@ -96,13 +139,16 @@ impl Runner<'_, '_> {
                         QueryOutput { rows: rows.transpose()?, job: *job }
                     }
                 };
-            Ok((job, rows.map(start_rows).transpose()?))
+            Ok((job, rows.filter(|_| prints_rows).map(start_rows).transpose()?))
         });
         let (job, mut rows) = started.map_err(|error| report::explain(error, sql))?;
         if job.statistics.num_child_jobs.is_some() {
             self.report_script(&job, &mut rows, progress)?;
         } else {
             report::statement(self.context, &job);
+        }
+        if let Some(table) = &config.destination_table {
+            report::destination(self.context, table, &job)?;
         }
         match job.status.error_result {
             Some(error) => Err(report::explain(error, sql)),

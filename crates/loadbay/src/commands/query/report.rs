@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use loadbay_api::{DmlStatistics, EvaluationKind, Job, QueryStatistics, is_temporary};
-use loadbay_schema::{Error, TableRef};
+use loadbay_schema::{Error, Reason, TableRef};
 
 use crate::commands::load::print_findings;
 use crate::context::Context;
-use crate::failure::Failure;
-use crate::output::counted;
+use crate::failure::{Failure, Outcome};
+use crate::output::{Cell, Format, counted, print_lines};
 use crate::terminal::{self, Severity, Snippet};
 
 /// Whether a script made `job` for a value, and not for a statement.
@@ -52,6 +52,35 @@ pub(super) fn statement(context: &Context, job: &Job) {
         (kind, Some(operation)) => definition(kind, operation, target(context, query)),
         _ => {}
     }
+}
+
+pub(super) fn dry_run(context: &Context, job: &Job) -> Outcome {
+    let query = job.statistics.query.clone().unwrap_or_default();
+    if query.statement_type == QueryStatistics::SCRIPT {
+        terminal::note("a dry run may check and count only the start of a script");
+    }
+    if context.format != Format::Pretty {
+        return context.format.show(job);
+    }
+    print_lines([format!("Valid; it would process {}", Cell::Bytes(query.total_bytes_processed))])
+}
+
+/// Says what a query did to its destination `table`, or why that was in the way.
+pub(super) fn destination(context: &Context, table: &TableRef, job: &Job) -> Outcome {
+    match &job.status.error_result {
+        Some(error) if error.reason == Reason::Duplicate => {
+            return Err(Failure::new(error)
+                .hint("`--append_table` adds to its rows, and `--replace` replaces them"));
+        }
+        Some(_) => {}
+        None => {
+            // Google does not count them.
+            let written = job.statistics.query.as_ref().and_then(|it| it.written_rows);
+            let rows = written.map_or("the rows".into(), |count| counted(count, "row"));
+            terminal::done("Wrote", format_args!("{rows} to {}", context.short(table)));
+        }
+    }
+    Ok(())
 }
 
 fn changed_rows(statement_type: &str, query: &QueryStatistics) {
