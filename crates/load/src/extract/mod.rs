@@ -6,6 +6,7 @@
 mod avro;
 mod cells;
 mod json;
+mod lines;
 mod parquet;
 mod records;
 mod text;
@@ -22,6 +23,7 @@ use loadbay_api::{Compression, DestinationFormat, ExtractConfig, Progress, Rows}
 use loadbay_schema::{Error, Result, Schema};
 
 use self::avro::Avro;
+pub use self::lines::write_lines;
 use self::parquet::Parquet;
 use self::text::Text;
 use crate::staged::StagedFile;

@@ -30,7 +30,7 @@ pub use format::{Format, read_quoted};
 pub use interval::Interval;
 pub use json::parse_json;
 pub use load_formats::{FormatOptions, LoadFormats};
-pub use nested::write_json;
+pub use nested::{JsonWriter, write_json};
 pub use range::Range;
 pub use spelling::{DateOrder, DecimalMark, SpelledMoment, SpelledNumber, Spelling};
 pub use value::{Value, value_at};

@@ -1,47 +1,74 @@
-//! Records and arrays as text.
+//! Rows, records and arrays as JSON.
 
-use arrow_array::Array;
+use std::iter::zip;
+
 use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
 
-use super::{value_at, write_value};
+use super::{Value, value_at, write_value};
 use crate::{Field, Mode, Type};
 
-/// Appends one row of a column as `bq` prints it in JSON: a record is an object, a repeated field
-/// is an array even where it is absent, and every other value is a string.
+/// Appends one row of a column as `bq` prints it in JSON.
 pub fn write_json(array: &dyn Array, row: usize, field: &Field, out: &mut String) {
-    if field.mode != Mode::Repeated {
-        return write_element(array, row, field, out);
-    }
-    out.push('[');
-    if array.is_valid(row) {
-        let elements = array.as_list::<i32>().value(row);
-        for index in 0..elements.len() {
-            out.extend((index > 0).then_some(','));
-            write_element(&elements, index, field, out);
-        }
-    }
-    out.push(']');
+    JsonWriter(write_value).column(array, row, field, out);
 }
 
-fn write_element(array: &dyn Array, row: usize, field: &Field, out: &mut String) {
-    if field.ty == Type::Struct && array.is_valid(row) {
+/// A record is an object, a repeated field is an array even where it is absent, and every other
+/// value is a string, with the text that the function appends.
+pub struct JsonWriter<F>(pub F);
+
+impl<F: Fn(&Value<'_>, Type, &mut String)> JsonWriter<F> {
+    pub fn object(&self, columns: &[ArrayRef], row: usize, fields: &[Field], out: &mut String) {
         out.push('{');
-        for (index, child) in field.fields.iter().enumerate() {
-            out.extend((index > 0).then_some(','));
-            write_string(child.name.clone(), out);
+        for (index, (array, field)) in zip(columns, fields).enumerate() {
+            if index > 0 {
+                out.push(',');
+            }
+            write_string(out, true, |out| out.push_str(&field.name));
             out.push(':');
-            write_json(array.as_struct().column(index), row, child, out);
+            self.column(array.as_ref(), row, field, out);
         }
         out.push('}');
-    } else if let Some(value) = value_at(array, row) {
-        let mut text = String::new();
-        write_value(&value, field.ty, &mut text);
-        write_string(text, out);
-    } else {
-        out.push_str("null");
+    }
+
+    pub fn column(&self, array: &dyn Array, row: usize, field: &Field, out: &mut String) {
+        if field.mode != Mode::Repeated {
+            return self.element(array, row, field, out);
+        }
+        out.push('[');
+        if array.is_valid(row) {
+            let elements = array.as_list::<i32>().value(row);
+            for index in 0..elements.len() {
+                out.extend((index > 0).then_some(','));
+                self.element(&elements, index, field, out);
+            }
+        }
+        out.push(']');
+    }
+
+    fn element(&self, array: &dyn Array, row: usize, field: &Field, out: &mut String) {
+        if field.ty == Type::Struct && array.is_valid(row) {
+            self.object(array.as_struct().columns(), row, &field.fields, out);
+        } else if let Some(value) = value_at(array, row) {
+            let is_text = matches!(value, Value::Bytes(_));
+            write_string(out, is_text, |out| self.0(&value, field.ty, out));
+        } else {
+            out.push_str("null");
+        }
     }
 }
 
-fn write_string(text: String, out: &mut String) {
-    out.push_str(&serde_json::Value::String(text).to_string());
+/// Only text can need escapes, and it seldom does.
+#[inline]
+fn write_string(out: &mut String, is_text: bool, write: impl FnOnce(&mut String)) {
+    out.push('"');
+    let start = out.len();
+    write(out);
+    let is_special = |found, byte| found | matches!(byte, ..b' ' | b'"' | b'\\');
+    if is_text && out[start..].bytes().fold(false, is_special) {
+        let escaped = serde_json::Value::String(out.split_off(start)).to_string();
+        out.push_str(&escaped[1..]);
+    } else {
+        out.push('"');
+    }
 }
