@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::call;
 use super::request::Call;
-use super::resource::{self, Fields};
+use super::resource::{self, Fields, Page};
 use crate::body::JsonBody;
 use crate::error::{ApiError, ApiResult};
 use crate::extract::Path;
@@ -21,7 +21,7 @@ pub(super) async fn insert(
     Ok(Json(resource::bucket(&request.origin, &bucket.await?)))
 }
 
-pub(super) async fn list(request: Call) -> ApiResult<Json<Value>> {
+pub(super) async fn list(request: Call) -> ApiResult<Json<Page<Value>>> {
     let (project, (start, limit)) = (project(&request)?, request.page()?);
     let prefix = request.params.get("prefix").unwrap_or_default();
     let buckets = call(&request.app, move |warehouse| warehouse.list_buckets(&project)).await?;
@@ -81,7 +81,7 @@ pub(super) async fn storage_layout(
 pub(super) async fn managed_folders(
     request: Call,
     Path(name): Path<String>,
-) -> ApiResult<Json<Value>> {
+) -> ApiResult<Json<Page<Value>>> {
     find(&request, name).await?;
     Ok(Json(resource::page("storage#managedFolders", Vec::new(), None)))
 }

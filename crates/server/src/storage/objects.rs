@@ -6,7 +6,7 @@ use loadbay_warehouse::ObjectQuery;
 use serde_json::Value;
 
 use super::request::Call;
-use super::resource::{self, Fields};
+use super::resource::{self, Fields, ObjectResource};
 use super::{call, download};
 use crate::app::blocking;
 use crate::body::JsonBody;
@@ -52,7 +52,7 @@ pub(super) async fn get(request: Call, Path(path): Path<(String, String)>) -> Ap
     Ok(Json(resource::object(&request.origin, &object)).into_response())
 }
 
-pub(super) async fn list(request: Call, Path(bucket): Path<String>) -> ApiResult<Json<Value>> {
+pub(super) async fn list(request: Call, Path(bucket): Path<String>) -> ApiResult<Response> {
     let text = |name| request.params.get(name).map(str::to_owned);
     let (start, limit) = request.page()?;
     let query = ObjectQuery {
@@ -65,12 +65,10 @@ pub(super) async fn list(request: Call, Path(bucket): Path<String>) -> ApiResult
     };
     let (listing, next) =
         call(&request.app, move |warehouse| warehouse.page_of_objects(&bucket, &query)).await?;
-    let items = listing.items.iter().map(|object| resource::object(&request.origin, object));
+    let items = listing.items.iter().map(|object| ObjectResource::new(&request.origin, object));
     let mut page = resource::page("storage#objects", items.collect(), next.as_deref());
-    if !listing.prefixes.is_empty() {
-        page["prefixes"] = listing.prefixes.into();
-    }
-    Ok(Json(page))
+    page.prefixes = listing.prefixes;
+    Ok(Json(page).into_response())
 }
 
 pub(super) async fn update(

@@ -109,26 +109,49 @@ pub(super) fn bucket(origin: &Origin, bucket: &Bucket) -> Value {
 }
 
 pub(super) fn object(origin: &Origin, object: &Object) -> Value {
-    let Object { bucket, name, generation, .. } = object;
-    let path = format!("storage/v1/b/{bucket}/o/{}", utf8_percent_encode(name, SEGMENT));
-    let mut value = json!(object);
-    value["kind"] = json!("storage#object");
-    value["id"] = json!(format!("{bucket}/{name}/{generation}"));
-    value["selfLink"] = json!(format!("{origin}/{path}"));
-    value["mediaLink"] =
-        json!(format!("{origin}/download/{path}?generation={generation}&alt=media"));
-    value["etag"] = json!(object.version().etag());
-    value
+    json!(ObjectResource::new(origin, object))
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ObjectResource<'a> {
+    #[serde(flatten)]
+    object: &'a Object,
+    kind: &'static str,
+    id: String,
+    self_link: String,
+    media_link: String,
+    etag: String,
+}
+
+impl<'a> ObjectResource<'a> {
+    pub(super) fn new(origin: &Origin, object: &'a Object) -> Self {
+        let Object { bucket, name, generation, .. } = object;
+        let path = format!("storage/v1/b/{bucket}/o/{}", utf8_percent_encode(name, SEGMENT));
+        Self {
+            object,
+            kind: "storage#object",
+            id: format!("{bucket}/{name}/{generation}"),
+            self_link: format!("{origin}/{path}"),
+            media_link: format!("{origin}/download/{path}?generation={generation}&alt=media"),
+            etag: object.version().etag(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Page<T> {
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    items: Vec<T>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_page_token: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) prefixes: Vec<String>,
 }
 
 /// `next` is the least name on the next page.
-pub(super) fn page(kind: &str, items: Vec<Value>, next: Option<&str>) -> Value {
-    let mut page = json!({"kind": kind});
-    if !items.is_empty() {
-        page["items"] = items.into();
-    }
-    if let Some(next) = next {
-        page["nextPageToken"] = page_token(next).into();
-    }
-    page
+pub(super) fn page<T>(kind: &'static str, items: Vec<T>, next: Option<&str>) -> Page<T> {
+    Page { kind, items, next_page_token: next.map(page_token), prefixes: Vec::new() }
 }
