@@ -40,7 +40,7 @@ const CLIENT_OPTIONS: [&str; 8] = [
 ];
 
 /// The job that a URL names.
-pub(super) struct Named(pub(super) JobReference);
+pub(crate) struct Named(pub(crate) JobReference);
 
 impl<S: Send + Sync> FromRequestParts<S> for Named {
     type Rejection = ApiError;

@@ -1,6 +1,7 @@
 //! BigQuery's v2 API.
 
 mod access;
+mod arrow;
 mod background;
 mod datasets;
 mod discovery;
@@ -17,6 +18,7 @@ mod tables;
 use axum::Router;
 use axum::routing::{delete, get, post};
 
+pub(crate) use self::jobs::Named;
 pub(crate) use self::request::read as read_request;
 use crate::app::App;
 

@@ -15,6 +15,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
+use super::arrow;
 use super::background::{self, NewJob, Started};
 use super::jobs::Named;
 use super::request::{self, Members};
@@ -30,13 +31,15 @@ const DEFAULT_TIMEOUT_MS: u64 = 10_000;
 const MAX_TIMEOUT_MS: u64 = 200_000;
 
 /// The members of a `QueryRequest` that are no part of `configuration.query`.
-const ENVELOPE: [&str; 8] = [
+const ENVELOPE: [&str; 10] = [
+    "arrowSerializationOptions",
     "dryRun",
     "formatOptions",
     "jobTimeoutMs",
     "labels",
     "location",
     "maxResults",
+    "queryResultsFormat",
     "requestId",
     "timeoutMs",
 ];
@@ -44,12 +47,14 @@ const ENVELOPE: [&str; 8] = [
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 struct Envelope {
+    arrow_serialization_options: Option<arrow::Options>,
     dry_run: Option<bool>,
     format_options: FormatOptions,
     job_timeout_ms: Option<u64>,
     labels: Labels,
     location: Option<String>,
     max_results: Option<u64>,
+    query_results_format: Option<ResultsFormat>,
     request_id: Option<String>,
     timeout_ms: Option<u64>,
 }
@@ -59,6 +64,13 @@ struct Envelope {
 struct FormatOptions {
     use_int64_timestamp: bool,
     timestamp_output_format: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+enum ResultsFormat {
+    StructEncoding,
+    Arrow,
 }
 
 pub(super) async fn query(
@@ -72,7 +84,17 @@ pub(super) async fn query(
     let envelope: Envelope = request::read(request::split_off(&mut body, &ENVELOPE), &project_id)?;
     let Envelope { dry_run, job_timeout_ms, labels, location, format_options: format, .. } =
         envelope;
+    let arrow = match (envelope.query_results_format, envelope.arrow_serialization_options) {
+        (Some(ResultsFormat::Arrow), options) => Some(options.unwrap_or_default()),
+        (_, None) => None,
+        (_, Some(_)) => {
+            return Err(ApiError::invalid(
+                "arrowSerializationOptions needs a queryResultsFormat of ARROW",
+            ));
+        }
+    };
     let page = Page {
+        arrow,
         max_rows: envelope.max_results,
         timestamps: Timestamps::new(
             format.use_int64_timestamp,
@@ -88,7 +110,8 @@ pub(super) async fn query(
 
     let job = NewJob { job_reference: reference.clone(), configuration, ..NewJob::default() };
     let job = job.authorize(&app, &caller).await?;
-    let deadline = deadline(envelope.timeout_ms);
+    // Only this answer can hold Arrow, so it waits as long as it may.
+    let deadline = deadline(envelope.timeout_ms.or(arrow.map(|_| MAX_TIMEOUT_MS)));
     let job = match job.start(&app, None, deadline).await {
         Ok(Started::Finished { job, .. } | Started::Running(job)) => job,
         Err(error) if error.reason == Reason::Duplicate => {

@@ -1,15 +1,18 @@
 //! A table's rows, a page at a time.
 
+use axum::body::Body;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use loadbay_api::Rows;
 use loadbay_schema::{Error, Result, TableRef};
 use loadbay_warehouse::{RowLayout, Warehouse};
 use ring::digest::{Context, SHA256};
 use serde_json::{Value, json};
 
+use super::arrow;
 use super::rows::{Encoder, Selection, Timestamps};
 use crate::app::App;
 use crate::auth::{Caller, Role};
@@ -42,6 +45,8 @@ pub(super) struct Page {
     pub(super) timestamps: Timestamps,
     pub(super) selection: Selection,
     pub(super) with_schema: bool,
+    /// Present if the rows are to be Arrow.
+    pub(super) arrow: Option<arrow::Options>,
 }
 
 impl Page {
@@ -74,7 +79,8 @@ impl Page {
         table: &TableRef,
         mut head: Value,
     ) -> Result<Response> {
-        let max_rows = self.max_rows.unwrap_or(u64::MAX).min(MAX_PAGE_ROWS);
+        let most_rows = if self.arrow.is_some() { u64::MAX } else { MAX_PAGE_ROWS };
+        let max_rows = self.max_rows.unwrap_or(u64::MAX).min(most_rows);
         let read = |earlier| warehouse.page_of_rows(table, self.start, max_rows, earlier);
         let (mut rows, mut layout) = read(None)?;
         // After a compaction, the listing goes on in the files that were merged.
@@ -86,8 +92,27 @@ impl Page {
                 "The pageToken is out of date: rows of {table} that came before it have been removed or replaced. Start again from the first page."
             )));
         }
-        let columns = self.selection.positions(&rows.schema)?;
+        head["totalRows"] = layout.total_rows.to_string().into();
+        let finish_head = |count: u64| {
+            if self.start + count < layout.total_rows {
+                head["pageToken"] = Token::new(&layout, self.start + count).text().into();
+            }
+            head
+        };
+        let body = match self.arrow {
+            Some(options) => {
+                let encoded = arrow::Encoded::new(rows, options)?;
+                let head = finish_head(encoded.rows);
+                encoded.into_body(head)
+            }
+            None => self.json_body(rows, finish_head)?,
+        };
+        Ok(([(header::CONTENT_TYPE, "application/json")], body).into_response())
+    }
 
+    /// `head` gives the other members, once it is told how many rows fit.
+    fn json_body(&self, rows: Rows<'_>, head: impl FnOnce(u64) -> Value) -> Result<Body> {
+        let columns = self.selection.positions(&rows.schema)?;
         let mut encoder = Encoder::new(self.timestamps, br#"{"rows":["#.into());
         let mut count = 0;
         'page: for batch in rows.batches {
@@ -103,10 +128,7 @@ impl Page {
             }
         }
 
-        head["totalRows"] = layout.total_rows.to_string().into();
-        if self.start + count < layout.total_rows {
-            head["pageToken"] = Token::new(&layout, self.start + count).text().into();
-        }
+        let mut head = head(count);
         if self.with_schema {
             head["schema"] = json!(rows.schema);
         }
@@ -119,7 +141,7 @@ impl Page {
             body.pop();
             body.extend(b"],".iter().chain(&head[1..]));
         }
-        Ok(([(header::CONTENT_TYPE, "application/json")], body).into_response())
+        Ok(body.into())
     }
 }
 
