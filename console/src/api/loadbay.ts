@@ -1,7 +1,16 @@
 // The calls that Google's APIs lack. docs/console.md describes them.
 
+import { saveBlob } from "../lib/save";
 import { call, callForBlob, path, type Transfer } from "./http";
-import type { CsvOptions, DatasetRef, LoadConfig, RowError, Schema, TableRef } from "./types";
+import type {
+  CsvOptions,
+  DatasetRef,
+  JobRef,
+  LoadConfig,
+  RowError,
+  Schema,
+  TableRef,
+} from "./types";
 
 export interface Session {
   caller: string | null;
@@ -81,3 +90,11 @@ export const checkLoad = (projectId: string, body: LoadConfig, source: Source) =
 
 export const fetchRejects = (projectId: string, body: LoadConfig, source: Source) =>
   callForBlob("POST", `${projectUrl(projectId)}/rejects`, { body, ...source });
+
+export type ResultFormat = "csv" | "jsonl";
+
+/** A browser moves a large blob to the disk, so the rows need not fit in memory. */
+export async function downloadResults(job: JobRef, format: ResultFormat, signal: AbortSignal) {
+  const url = projectUrl(job.projectId) + path`/queries/${job.jobId}/download`;
+  saveBlob(await callForBlob("GET", url, { query: { format }, signal }), `results.${format}`);
+}

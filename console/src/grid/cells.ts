@@ -15,7 +15,7 @@ function plain(value: WireValue, field: Field): Plain {
 }
 
 /** Scalars stay strings, as `bq` prints them, so that no digit is lost. */
-export function toRecord(row: WireRow, fields: Field[]) {
+function toRecord(row: WireRow, fields: Field[]) {
   return Object.fromEntries(fields.map((it, at) => [it.name, plain(row.f[at]?.v ?? null, it)]));
 }
 

@@ -127,7 +127,7 @@ function Rows({ job, view }: { job: Job; view: View }) {
             <PagedGrid {...rows} />
             <footer class="status-bar row between">
               {counted(rows.rowCount, "row")}
-              <DownloadButton {...rows} />
+              <DownloadButton job={job.jobReference} />
             </footer>
           </>
         );

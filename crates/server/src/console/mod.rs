@@ -1,9 +1,11 @@
 //! The web console: its files, and the few calls that it needs beyond Google's APIs.
 
 mod catalog;
+mod download;
 mod files;
 mod inspect;
 mod report;
+mod spreadsheet;
 
 use axum::extract::State;
 use axum::routing::{get, post};
@@ -19,6 +21,7 @@ pub(crate) fn routes() -> Router<App> {
         .route("/preview", post(inspect::preview))
         .route("/check", post(inspect::check))
         .route("/rejects", post(inspect::rejects))
+        .route("/queries/{jobId}/download", get(download::results))
         .route("/datasets/{datasetId}/tables/{tableId}/profile", get(catalog::profile));
     let calls = Router::new()
         .route("/session", get(session))

@@ -187,3 +187,69 @@ fn each_call_needs_the_roles_for_what_it_reads() {
         }
     }
 }
+
+fn download(server: &TestServer, query: &str, format: &str) -> String {
+    let job = server.post("/projects/p/queries", json!({"query": query, "maxResults": 0})).ok();
+    let job = job["jobReference"]["jobId"].as_str().unwrap();
+    server.get(&format!("{CALLS}/queries/{job}/download?format={format}")).has_status(200).text()
+}
+
+#[test]
+fn a_download_spells_each_type_as_the_grid_does() {
+    let server = TestServer::start();
+    let query = r#"SELECT -1 AS i, -0.5 AS f, CAST('-inf' AS FLOAT64) AS inf, NUMERIC '-1.25' AS n,
+        '' AS empty, CAST(NULL AS STRING) AS nothing, b'\xfb' AS b,
+        TIMESTAMP '2024-03-01 09:30:00.5' AS t,
+        [STRUCT('a"b' AS s, TIMESTAMP '2024-03-01' AS t)] AS list"#;
+    assert_eq!(
+        download(&server, query, "csv").split_inclusive('\n').collect::<Vec<_>>(),
+        [
+            "\u{FEFF}\"i\",\"f\",\"inf\",\"n\",\"empty\",\"nothing\",\"b\",\"t\",\"list\"\n",
+            concat!(
+                r#"-1,-0.5,"'-Infinity",-1.25,"",,"'+w==","2024-03-01 09:30:00.500000 UTC","#,
+                r#""[{""s"":""a\""b"",""t"":""2024-03-01 00:00:00 UTC""}]""#,
+                "\n"
+            )
+        ]
+    );
+    assert_eq!(
+        download(&server, query, "jsonl").parse::<Value>().unwrap(),
+        json!({"i": "-1", "f": "-0.5", "inf": "-Infinity", "n": "-1.25", "empty": "",
+            "nothing": null, "b": "+w==", "t": "2024-03-01 09:30:00.500000 UTC",
+            "list": [{"s": "a\"b", "t": "2024-03-01 00:00:00 UTC"}]})
+    );
+}
+
+#[test]
+fn a_csv_download_runs_no_formula() {
+    let server = TestServer::start();
+    for (text, field) in [
+        ("=1+1", "'=1+1"),
+        ("\u{A0}\u{1}＠x", "'\u{A0}\u{1}＠x"),
+        ("\n=1", "'\n'=1"),
+        ("a; \"=1", "a;' \"\"=1"),
+        ("a\t-b!c\r+d;(", "a\t'-b!c\r+d;("),
+        ("a=b;", "a=b;"),
+    ] {
+        let csv = download(&server, &format!("SELECT {} AS s", json!(text)), "csv");
+        assert_eq!(csv, format!("\u{FEFF}\"s\"\n\"{field}\"\n"));
+    }
+}
+
+#[test]
+fn a_long_download_has_every_row_in_order() {
+    let server = TestServer::start();
+    let query = "SELECT n FROM UNNEST(GENERATE_ARRAY(1, 300000)) AS n ORDER BY n DESC";
+    let csv = download(&server, query, "csv");
+    assert!(csv.lines().skip(1).eq((1..=300_000).rev().map(|n| n.to_string())));
+}
+
+#[test]
+fn a_download_needs_a_format_and_a_result() {
+    let server = TestServer::start();
+    let job = server.post("/projects/p/queries", json!({"query": "CREATE SCHEMA d"})).ok();
+    let path =
+        format!("{CALLS}/queries/{}/download", job["jobReference"]["jobId"].as_str().unwrap());
+    server.get(&path).fails(400, "invalid", "csv or jsonl");
+    server.get(&format!("{path}?format=csv")).fails(400, "invalid", "has no result");
+}

@@ -46,6 +46,7 @@ fn every_call_needs_a_token_and_a_role() {
         POST /projects/p/datasets/d/tables/t/insertAll, GET /projects/p/jobs, \
         POST /projects/p/jobs, GET /projects/p/jobs/j, POST /projects/p/jobs/j/cancel, \
         POST /projects/p/queries, GET /projects/p/queries/j, \
+        GET /loadbay/v1/projects/p/queries/j/download?format=csv, \
         POST /upload/bigquery/v2/projects/p/jobs?uploadType=resumable";
     for (method, target) in calls.split(", ").map(|call| call.split_once(' ').unwrap()) {
         let body = match (method, target) {

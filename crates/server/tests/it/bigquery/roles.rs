@@ -20,7 +20,8 @@ fn guarded_project() -> impl Fn(usize, &str, &str, &Value) -> Reply {
     server.send("POST", upload, &admin, "1\nsecret\n").ok();
     let send = move |roles: usize, method: &str, path: &str, body: &Value| {
         let headers = [("authorization", &*format!("Bearer {}", token(roles)))];
-        server.send(method, &url(path), &headers, body.to_string())
+        let target = if path.starts_with('/') { path.into() } else { url(path) };
+        server.send(method, &target, &headers, body.to_string())
     };
     send(4, "POST", "datasets", &json!({"datasetReference": {"datasetId": "d"}})).ok();
     let schema = json!({"fields": [{"name": "n", "type": "INTEGER"}]});
@@ -96,6 +97,9 @@ fn a_job_needs_a_role_for_each_thing_that_it_touches() {
     assert_eq!(first_row(&results(2, "count").ok()), json!(["0"]));
     for id in ["count", "save"] {
         results(1, id).fails(403, "accessDenied", ROLES[1]);
+        let download = format!("/loadbay/v1/projects/p/queries/{id}/download?format=csv");
+        send(1, "GET", &download, &json!({})).fails(403, "accessDenied", ROLES[1]);
+        send(2, "GET", &download, &json!({})).has_status(200);
     }
 }
 
