@@ -8,7 +8,7 @@ import subprocess
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPResponse
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -23,6 +23,8 @@ TIMED_QUERIES = 200
 START_RUNS_FACTOR = 5
 POLL_SECONDS = 0.005
 
+Body = bytes | Iterable[bytes] | None
+
 
 class Server:
     """A running server, and one connection to it."""
@@ -33,14 +35,17 @@ class Server:
         # The seconds from each request to its answer's last byte, added up.
         self.waited = 0.0
 
-    def call(self, method: str, path: str, body: bytes | Iterable[bytes] | None = None) -> Any:
-        start = time.perf_counter()
+    def send(self, method: str, path: str, body: Body = None) -> HTTPResponse:
         self.connection.request(method, path, body)
         response = self.connection.getresponse()
-        text = response.read()
-        self.waited += time.perf_counter() - start
         if response.status != 200:
-            raise SystemExit(f"{method} {path} failed: {text.decode()}")
+            raise SystemExit(f"{method} {path} failed: {response.read().decode()}")
+        return response
+
+    def call(self, method: str, path: str, body: Body = None) -> Any:
+        start = time.perf_counter()
+        text = self.send(method, path, body).read()
+        self.waited += time.perf_counter() - start
         return json.loads(text)
 
     def post(self, path: str, body: object) -> Any:
