@@ -1,4 +1,4 @@
-//! Request bodies: their limits, and reading them as JSON or from a blocking thread.
+//! Bodies: their limits, reading them as JSON, and bridging them to blocking readers.
 
 use std::io::{self, Read};
 use std::time::Duration;
@@ -21,6 +21,7 @@ pub(crate) const MAX_BODY_BYTES: usize = 10 << 20;
 const MAX_SILENCE: Duration = Duration::from_secs(300);
 /// More than the largest piece that Google's clients send before they look for an answer.
 const MAX_DRAINED_BYTES: usize = 128 << 20;
+const BLOCK_BYTES: u64 = 512 << 10;
 
 /// A JSON body, whatever its declared type. An empty one reads as `{}`.
 pub(crate) struct JsonBody<T>(pub(crate) T);
@@ -59,6 +60,18 @@ pub(crate) fn check_size(bytes: usize) -> ApiResult<()> {
 /// A reader for a blocking thread. It must be made on the runtime.
 pub(crate) fn reader(body: Body) -> Box<dyn Read + Send> {
     Box::new(SyncIoBridge::new(StreamReader::new(body.into_data_stream().map_err(malformed))))
+}
+
+/// The body of a response, for which no thread waits on a slow client.
+pub(crate) fn stream_blocks(content: impl Read + Send + 'static) -> Body {
+    Body::from_stream(stream::try_unfold(content, |mut content| async {
+        tokio::task::spawn_blocking(|| {
+            let mut block = Vec::with_capacity(BLOCK_BYTES as usize);
+            let length = content.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)?;
+            io::Result::Ok((length > 0).then_some((block, content)))
+        })
+        .await?
+    }))
 }
 
 pub(crate) fn malformed(cause: impl ToString) -> io::Error {

@@ -6,10 +6,10 @@ use arrow::array::{Array, ArrayRef, AsArray, MAX_INLINE_VIEW_LEN};
 use arrow::datatypes::{Date32Type, Decimal128Type, Float64Type, Int64Type};
 use loadbay_csv::Dialect;
 use loadbay_csv::repair::push_field;
-use loadbay_schema::text::{Value, value_at, write_value};
+use loadbay_schema::text::{TextOut, Value, value_at, write_value};
 use loadbay_schema::{Field, Type};
 
-use super::json;
+use super::{Style, json};
 use crate::arrays::as_bytes;
 
 /// Spellings are forgotten when they add up to this, so that they stay in the cache.
@@ -20,6 +20,7 @@ const MEMO_BITS: u32 = 14;
 pub(super) enum Syntax {
     Csv(Dialect),
     Json,
+    Styled(&'static dyn Style),
 }
 
 /// The cells of some rows.
@@ -54,7 +55,10 @@ impl Cells {
             _ if field.is_nested() => {
                 for row in 0..array.len() {
                     let start = self.text.len();
-                    json::push_column(&mut self.text, field, array, row);
+                    match syntax {
+                        Syntax::Styled(style) => style.nested(array, row, field, &mut self.text),
+                        _ => json::push_column(&mut self.text, field, array, row),
+                    }
                     self.places.push(start..self.text.len());
                 }
             }
@@ -138,6 +142,7 @@ impl Cells {
 fn spell(out: &mut Vec<u8>, value: &Value<'_>, ty: Type, syntax: Syntax) -> Range<usize> {
     let start = out.len();
     match (syntax, value) {
+        (Syntax::Styled(style), _) => style.value(value, ty, out),
         (Syntax::Json, _) => json::push_value(out, value, ty),
         // The empty string is quoted, which sets it apart from NULL.
         (Syntax::Csv(dialect), Value::Bytes(text)) if ty != Type::Bytes || text.is_empty() => {
@@ -157,9 +162,9 @@ fn spell(out: &mut Vec<u8>, value: &Value<'_>, ty: Type, syntax: Syntax) -> Rang
 
 /// A value's text in an extract. Unless it is text itself, it holds none of the usual delimiters.
 #[inline(always)]
-pub(super) fn push_text(out: &mut Vec<u8>, value: &Value<'_>, ty: Type) {
+pub fn push_text(out: &mut impl TextOut, value: &Value<'_>, ty: Type) {
     write_value(value, ty, out);
     if ty == Type::Timestamp {
-        out.extend_from_slice(b" UTC");
+        out.push_text(" UTC");
     }
 }

@@ -1,48 +1,81 @@
-//! Rows as text in a form of the caller's own.
+//! Rows as text in a form of the caller's own, spelled as quickly as an extract's.
 
-use arrow::array::{ArrayRef, RecordBatch};
+use arrow::array::Array;
 use loadbay_api::{Progress, Rows};
-use loadbay_schema::{Error, Result};
+use loadbay_schema::text::{JsonWriter, TextOut, Value, write_value};
+use loadbay_schema::{Error, Field, Result, Type};
 
-use super::{Format, Output, Shards};
+use super::cells::push_text;
+use super::text::Text;
+use super::{Output, Shards};
 
-/// Has `spell` append each row of some columns, on every core, and hands the text to `take` in
-/// the order of the rows.
-pub fn write_lines<E: From<Error>>(
-    rows: Rows<'_>,
-    spell: impl Fn(&[ArrayRef], usize, &mut String) + Sync,
-    take: impl FnMut(&[u8]) -> Result<(), E>,
-) -> Result<(), E> {
-    let mut out = Taker { take, refusal: None };
-    super::write(&Lines(spell), rows, Shards::ONE_FILE, &mut out, &Progress::default())
-        .map_err(|error| out.refusal.unwrap_or_else(|| error.into()))
+/// How rows are spelled. A cell that is left empty is a NULL.
+pub trait Style: Sync {
+    fn before_cell(&self, index: usize, field: &Field) -> String;
+    fn after_row(&self) -> &str;
+    fn null(&self) -> &str;
+    fn value(&self, value: &Value<'_>, ty: Type, out: &mut Vec<u8>);
+    /// A record or an array.
+    fn nested(&self, array: &dyn Array, row: usize, field: &Field, out: &mut Vec<u8>);
 }
 
-struct Lines<F>(F);
+/// An object for each row, with scalars as strings.
+pub struct JsonObjects {
+    pub before_row: &'static str,
+    pub after_row: &'static str,
+    /// Whether a TIMESTAMP ends in ` UTC`.
+    pub names_zone: bool,
+}
 
-impl<F: Fn(&[ArrayRef], usize, &mut String) + Sync> Format for Lines<F> {
-    type Piece = String;
-    type File = ();
+impl JsonObjects {
+    fn spell(&self, value: &Value<'_>, ty: Type, out: &mut impl TextOut) {
+        if self.names_zone { push_text(out, value, ty) } else { write_value(value, ty, out) }
+    }
+}
 
-    fn encode(&self, chunk: &[RecordBatch]) -> Result<String> {
-        let mut text = String::with_capacity(2 << 20);
-        for batch in chunk {
-            (0..batch.num_rows()).for_each(|row| self.0(batch.columns(), row, &mut text));
+impl Style for JsonObjects {
+    fn before_cell(&self, index: usize, field: &Field) -> String {
+        let name = serde_json::Value::from(field.name.as_str());
+        format!("{}{name}:", if index == 0 { self.before_row } else { "," })
+    }
+
+    fn after_row(&self) -> &str {
+        self.after_row
+    }
+
+    fn null(&self) -> &str {
+        "null"
+    }
+
+    fn value(&self, value: &Value<'_>, ty: Type, out: &mut Vec<u8>) {
+        if let Value::Bytes(text) = value
+            && ty != Type::Bytes
+        {
+            return serde_json::to_writer(out, &String::from_utf8_lossy(text))
+                .expect("a vector takes any text");
         }
-        Ok(text)
+        out.push(b'"');
+        self.spell(value, ty, out);
+        out.push(b'"');
     }
 
-    fn start(&self, _: &mut dyn Output) -> Result<()> {
-        Ok(())
+    fn nested(&self, array: &dyn Array, row: usize, field: &Field, out: &mut Vec<u8>) {
+        let mut json = String::new();
+        let spell = |value: &Value<'_>, ty: Type, out: &mut String| self.spell(value, ty, out);
+        JsonWriter(spell).column(array, row, field, &mut json);
+        out.push_text(&json);
     }
+}
 
-    fn append(&self, (): &mut (), text: String, out: &mut dyn Output) -> Result<()> {
-        if text.is_empty() { Ok(()) } else { out.write(text.as_bytes()) }
-    }
-
-    fn end(&self, (): &mut (), _: &mut dyn Output) -> Result<()> {
-        Ok(())
-    }
+/// Spells the rows on every core, and hands the text to `take` in their order.
+pub fn write_lines<E: From<Error>>(
+    rows: Rows<'_>,
+    style: &'static dyn Style,
+    take: impl FnMut(&[u8]) -> Result<(), E>,
+) -> Result<(), E> {
+    let (format, mut out) = (Text::styled(&rows.schema, style), Taker { take, refusal: None });
+    super::write(&format, rows, Shards::ONE_FILE, &mut out, &Progress::default())
+        .map_err(|error| out.refusal.unwrap_or_else(|| error.into()))
 }
 
 struct Taker<F, E> {
@@ -52,6 +85,9 @@ struct Taker<F, E> {
 
 impl<F: FnMut(&[u8]) -> Result<(), E>, E> Output for Taker<F, E> {
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        if bytes.is_empty() {
+            return Ok(());
+        }
         (self.take)(bytes).map_err(|refusal| {
             self.refusal = Some(refusal);
             Error::cancelled()

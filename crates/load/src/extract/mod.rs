@@ -23,7 +23,8 @@ use loadbay_api::{Compression, DestinationFormat, ExtractConfig, Progress, Rows}
 use loadbay_schema::{Error, Result, Schema};
 
 use self::avro::Avro;
-pub use self::lines::write_lines;
+pub use self::cells::push_text;
+pub use self::lines::{JsonObjects, Style, write_lines};
 use self::parquet::Parquet;
 use self::text::Text;
 use crate::staged::StagedFile;

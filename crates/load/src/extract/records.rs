@@ -7,7 +7,7 @@ use arrow::array::RecordBatch;
 use loadbay_schema::{Field, Schema, Type};
 
 use super::cells::{Cells, Syntax};
-use super::json;
+use super::{Style, json};
 
 /// How many cells are spelled before they are joined, unless the table is very wide.
 const CELLS: usize = 16 << 10;
@@ -17,17 +17,24 @@ const STRIDE: usize = 32;
 pub(super) struct Records {
     fields: Vec<Field>,
     syntax: Syntax,
-    /// For JSON, each column's key, between a comma and a colon.
+    /// For JSON, each column's key, between a comma and a colon. For a style, what it puts before
+    /// each cell.
     keys: Cells,
 }
 
 impl Records {
     pub(super) fn new(schema: &Schema, syntax: Syntax) -> Self {
         let mut keys = Cells::default();
-        for field in schema.fields.iter().filter(|_| matches!(syntax, Syntax::Json)) {
+        for (index, field) in schema.fields.iter().enumerate() {
             let start = keys.text.len();
-            keys.text.push(b',');
-            json::push_key(&mut keys.text, field);
+            match syntax {
+                Syntax::Csv(_) => break,
+                Syntax::Json => {
+                    keys.text.push(b',');
+                    json::push_key(&mut keys.text, field);
+                }
+                Syntax::Styled(style) => keys.text.extend(style.before_cell(index, field).bytes()),
+            }
             keys.places.push(start..keys.text.len());
         }
         keys.text.extend([0; STRIDE]);
@@ -45,12 +52,19 @@ impl Records {
             cells.text.extend([0; STRIDE]);
 
             let text_bytes: usize = cells.places.iter().map(|it| it.end - it.start).sum();
-            let most_around_row = self.fields.len().max(self.keys.text.len()) + 3;
+            let most_around_row = match self.syntax {
+                Syntax::Styled(style) => {
+                    let nulls = self.fields.len() * style.null().len();
+                    self.keys.text.len() + nulls + style.after_row().len()
+                }
+                _ => self.fields.len().max(self.keys.text.len()) + 3,
+            };
             let start = out.len();
             out.resize(start + text_bytes + rows * most_around_row + STRIDE, 0);
             let written = match self.syntax {
                 Syntax::Csv(dialect) => self.csv(cells, rows, dialect.delimiter, &mut out[start..]),
                 Syntax::Json => self.json(cells, rows, &mut out[start..]),
+                Syntax::Styled(style) => self.styled(cells, rows, style, &mut out[start..]),
             };
             out.truncate(start + written);
         }
@@ -91,6 +105,23 @@ impl Records {
             at = at.max(start + 1);
             out[at..at + 2].copy_from_slice(b"}\n");
             at += 2;
+        }
+        at
+    }
+
+    fn styled(&self, cells: &Cells, rows: usize, style: &dyn Style, out: &mut [u8]) -> usize {
+        let (keys, text, mut at) = (&self.keys.text[..], &cells.text[..], 0);
+        let (null, end) = (style.null().as_bytes(), style.after_row().as_bytes());
+        let put = |text: &[u8], out: &mut [u8], at: usize| {
+            out[at..at + text.len()].copy_from_slice(text);
+            at + text.len()
+        };
+        for row in 0..rows {
+            for (key, place) in zip(&self.keys.places, cells.places[row..].iter().step_by(rows)) {
+                at = copy(keys, key, out, at);
+                at = if place.is_empty() { put(null, out, at) } else { copy(text, place, out, at) };
+            }
+            at = put(end, out, at);
         }
         at
     }

@@ -10,7 +10,7 @@ use loadbay_schema::{Error, Result, Schema};
 
 use super::cells::{Cells, Syntax};
 use super::records::Records;
-use super::{Format, Output, refuse_compression};
+use super::{Format, Output, Style, refuse_compression};
 use crate::clean::gzip::{self, Deflated};
 
 pub(super) struct Text {
@@ -30,6 +30,11 @@ impl Text {
         };
         let records = Records::new(schema, Syntax::Json);
         Ok(Self { records, header: Vec::new(), compresses, spare: Mutex::default() })
+    }
+
+    pub(super) fn styled(schema: &Schema, style: &'static dyn Style) -> Self {
+        let records = Records::new(schema, Syntax::Styled(style));
+        Self { records, header: Vec::new(), compresses: false, spare: Mutex::default() }
     }
 
     pub(super) fn csv(

@@ -77,13 +77,13 @@ fn print_json(value: &impl Serialize) -> Outcome {
 
 fn print_csv<T: Describe>(items: &[T]) -> Outcome {
     let properties = T::properties();
-    let mut text = String::new();
+    let mut text = Vec::new();
     let names = properties.iter().map(|p| Some(p.name.to_lowercase().replace(' ', "_")));
     rows::push_csv_record(&mut text, names);
     for item in items {
         rows::push_csv_record(&mut text, properties.iter().map(|p| (p.cell)(item).exact()));
     }
-    print_bytes(text.as_bytes())
+    print_bytes(&text)
 }
 
 pub(crate) fn print_bytes(bytes: &[u8]) -> Outcome {

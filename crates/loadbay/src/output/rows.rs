@@ -2,11 +2,11 @@
 
 use std::iter::{self, zip};
 
-use arrow_array::{Array, ArrayRef, RecordBatch};
+use arrow_array::{Array, RecordBatch};
 use console::Term;
 use loadbay_api::Rows;
-use loadbay_load::extract::write_lines;
-use loadbay_schema::text::{JsonWriter, Value, value_at, write_json, write_value};
+use loadbay_load::extract::{JsonObjects, Style, write_lines};
+use loadbay_schema::text::{Value, value_at, write_json, write_value};
 use loadbay_schema::{Field, Result, Type};
 
 use super::pretty::{self, Column};
@@ -46,96 +46,105 @@ pub(crate) fn print_rows(rows: Rows<'_>, format: Format, limit: u64) -> Outcome<
 }
 
 fn print_csv(rows: Rows<'_>) -> Outcome {
-    let fields = rows.schema.fields.clone();
-    let mut header = String::new();
-    push_csv_record(&mut header, fields.iter().map(|field| Some(field.name.clone())));
-    let record = |columns: &[ArrayRef], row, out: &mut String| {
-        for (index, (array, field)) in zip(columns, &fields).enumerate() {
-            if index > 0 {
-                out.push(',');
-            }
-            let start = out.len();
-            if push_cell(out, array.as_ref(), field, row) == Spelled::Text {
-                quote_from(start, out);
-            }
-        }
-        out.push('\n');
-    };
-    print_after(&header, rows, record, 0)?;
-    Ok(())
+    let mut header = Vec::new();
+    push_csv_record(&mut header, rows.schema.fields.iter().map(|field| Some(field.name.clone())));
+    print_after(&header, rows, &Csv, 0).map(drop)
 }
 
 /// An array with an object on each line.
 fn print_json(rows: Rows<'_>) -> Outcome {
-    let fields = rows.schema.fields.clone();
-    let object = |columns: &[ArrayRef], row, out: &mut String| {
-        out.push_str(",\n");
-        JsonWriter(write_value).object(columns, row, &fields, out);
-    };
-    let has_rows = print_after("[", rows, object, ",".len())?;
+    let style = &JsonObjects { before_row: ",\n{", after_row: "}", names_zone: false };
+    let has_rows = print_after(b"[", rows, style, ",".len())?;
     print_bytes(if has_rows { b"\n]\n" } else { b"]\n" })
 }
 
 /// Prints `head` in place of the first `skipped` bytes of the rows, and returns whether there were
 /// any. The head waits for them, so that an early error prints nothing.
 fn print_after(
-    head: &str,
+    head: &[u8],
     rows: Rows<'_>,
-    spell: impl Fn(&[ArrayRef], usize, &mut String) + Sync,
+    style: &'static dyn Style,
     skipped: usize,
 ) -> Outcome<bool> {
-    let mut head = Some(head.as_bytes());
-    write_lines(rows, spell, |text| match head.take() {
+    let mut head = Some(head);
+    write_lines(rows, style, |text| match head.take() {
         Some(head) => print_bytes(&[head, &text[skipped..]].concat()),
         None => print_bytes(text),
     })?;
     head.map_or(Ok(true), |head| print_bytes(head).map(|()| false))
 }
 
-#[derive(PartialEq)]
-enum Spelled {
-    Null,
-    /// A number, a time or the like, which needs no quotes.
-    Plain,
-    Text,
-}
+struct Csv;
 
-fn push_cell(out: &mut String, array: &dyn Array, field: &Field, row: usize) -> Spelled {
-    if field.is_nested() {
+impl Style for Csv {
+    fn before_cell(&self, index: usize, _: &Field) -> String {
+        if index == 0 { "" } else { "," }.into()
+    }
+
+    fn after_row(&self) -> &str {
+        "\n"
+    }
+
+    fn null(&self) -> &str {
+        ""
+    }
+
+    fn value(&self, value: &Value<'_>, ty: Type, out: &mut Vec<u8>) {
         let start = out.len();
-        write_json(array, row, field, out);
-        if &out[start..] != "null" {
-            return Spelled::Text;
+        write_value(value, ty, out);
+        if let Value::Bytes(_) = value {
+            quote_from(start, out);
         }
-        out.truncate(start);
-        return Spelled::Null;
     }
-    let Some(value) = value_at(array, row) else { return Spelled::Null };
-    write_value(&value, field.ty, out);
-    if matches!(value, Value::Bytes(_)) { Spelled::Text } else { Spelled::Plain }
+
+    fn nested(&self, array: &dyn Array, row: usize, field: &Field, out: &mut Vec<u8>) {
+        if let Some(json) = value_text(array, field, row, &mut String::new()) {
+            push_csv_text(out, json);
+        }
+    }
 }
 
-pub(super) fn push_csv_record(out: &mut String, fields: impl Iterator<Item = Option<String>>) {
+pub(super) fn push_csv_record(out: &mut Vec<u8>, fields: impl Iterator<Item = Option<String>>) {
     for (index, text) in fields.enumerate() {
-        out.extend((index > 0).then_some(','));
+        out.extend((index > 0).then_some(b','));
         if let Some(text) = text {
-            out.push_str(&text);
-            quote_from(out.len() - text.len(), out);
+            push_csv_text(out, &text);
         }
     }
-    out.push('\n');
+    out.push(b'\n');
+}
+
+fn push_csv_text(out: &mut Vec<u8>, text: &str) {
+    out.extend_from_slice(text.as_bytes());
+    quote_from(out.len() - text.len(), out);
 }
 
 /// NULL is an empty field and the empty string is `""`, which is how a load reads them back.
-fn quote_from(start: usize, out: &mut String) {
+fn quote_from(start: usize, out: &mut Vec<u8>) {
     // Without an early exit, this compiles to vector instructions.
-    let is_special = |found, byte| found | matches!(byte, b',' | b'"' | b'\n' | b'\r');
-    if out[start..].bytes().fold(start == out.len(), is_special) {
-        let text = out.split_off(start);
-        for piece in text.split('"') {
-            out.extend(["\"", piece, "\""]);
+    let is_special = |found, byte: &u8| found | matches!(byte, b',' | b'"' | b'\n' | b'\r');
+    if out[start..].iter().fold(start == out.len(), is_special) {
+        for piece in out.split_off(start).split(|&byte| byte == b'"') {
+            out.push(b'"');
+            out.extend_from_slice(piece);
+            out.push(b'"');
         }
     }
+}
+
+fn value_text<'a>(
+    array: &dyn Array,
+    field: &Field,
+    row: usize,
+    text: &'a mut String,
+) -> Option<&'a str> {
+    text.clear();
+    if field.is_nested() {
+        write_json(array, row, field, text);
+        return (text != "null").then_some(text);
+    }
+    write_value(&value_at(array, row)?, field.ty, text);
+    Some(text)
 }
 
 fn print_pretty(Rows { schema, batches }: Rows<'_>) -> Outcome {
@@ -149,15 +158,14 @@ fn print_pretty(Rows { schema, batches }: Rows<'_>) -> Outcome {
         let batch = batch?;
         for (column, (array, field)) in zip(&mut columns, zip(batch.columns(), fields)) {
             for row in 0..batch.num_rows() {
-                text.clear();
-                if push_cell(&mut text, array.as_ref(), field, row) == Spelled::Null {
-                    text.push_str("NULL");
+                let text = value_text(array, field, row, &mut text).unwrap_or("NULL");
+                match text.char_indices().nth(MAX_CELL_CHARS) {
+                    Some((cut, _)) => {
+                        column.push(&format!("{}…", &text[..cut]));
+                        has_cut_a_value = true;
+                    }
+                    None => column.push(text),
                 }
-                if let Some((cut, _)) = text.char_indices().nth(MAX_CELL_CHARS) {
-                    text.replace_range(cut.., "…");
-                    has_cut_a_value = true;
-                }
-                column.push(&text);
             }
         }
     }

@@ -1,27 +1,27 @@
 //! A query's whole result as a file, streamed as it is spelled.
 
-use std::iter::zip;
 use std::thread;
 
-use arrow_array::ArrayRef;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 use loadbay_api::{Backend, JobState};
-use loadbay_load::extract::write_lines;
-use loadbay_schema::text::{JsonWriter, Value, value_at, write_value};
-use loadbay_schema::{Error, Field, Result, TableRef, Type};
+use loadbay_load::extract::{JsonObjects, write_lines};
+use loadbay_schema::{Error, Result, TableRef};
 use loadbay_warehouse::{Warehouse, access};
 use tokio::sync::mpsc;
 
-use super::spreadsheet;
+use super::spreadsheet::{self, Spreadsheet};
 use crate::app::App;
 use crate::auth::{Caller, Role};
 use crate::bigquery::Named;
 use crate::error::{ApiError, ApiResult};
 use crate::extract::Params;
+
+/// Values are spelled as the console's grid shows them.
+const JSON_LINES: JsonObjects = JsonObjects { before_row: "{", after_row: "}\n", names_zone: true };
 
 #[derive(Clone, Copy)]
 enum Format {
@@ -61,11 +61,16 @@ pub(super) async fn results(
     let spawned = thread::Builder::new().name("loadbay-download".into()).spawn(write);
     spawned.map_err(|cause| Error::io("start a download", &cause))?;
 
-    let first = receive(&mut receiver).await?;
-    let others = stream::try_unfold(receiver, |mut receiver| async {
-        receive(&mut receiver).await.map(|piece| piece.map(|piece| (piece, receiver)))
-    });
-    let body = Body::from_stream(stream::iter(first.map(Ok)).chain(others));
+    // An early failure can still have a status of its own.
+    let body = match receive(&mut receiver).await? {
+        Some(first) => {
+            let others = stream::try_unfold(receiver, |mut receiver| async {
+                receive(&mut receiver).await.map(|piece| piece.map(|piece| (piece, receiver)))
+            });
+            Body::from_stream(stream::iter([Ok(first)]).chain(others))
+        }
+        None => Body::empty(),
+    };
     Ok(([(CONTENT_TYPE, content_type), (CONTENT_DISPOSITION, "attachment")], body).into_response())
 }
 
@@ -81,63 +86,12 @@ impl Format {
         send: impl Fn(&[u8]) -> Result<()>,
     ) -> Result<()> {
         let rows = warehouse.list_rows(table, 0, u64::MAX)?;
-        let fields = rows.schema.fields.clone();
-        send(self.head(&fields).as_bytes())?;
-        let line = |columns: &[ArrayRef], row, out: &mut String| {
-            match self {
-                Self::Csv => write_record(columns, row, &fields, out),
-                Self::Jsonl => JsonWriter(spell).object(columns, row, &fields, out),
+        match self {
+            Self::Csv => {
+                send(&spreadsheet::header(&rows.schema))?;
+                write_lines(rows, &Spreadsheet(&JSON_LINES), send)
             }
-            out.push('\n');
-        };
-        write_lines(rows, line, send)
-    }
-
-    fn head(self, fields: &[Field]) -> String {
-        let mut head = String::new();
-        if let Self::Csv = self {
-            for (index, field) in fields.iter().enumerate() {
-                // The byte order mark makes spreadsheets read UTF-8.
-                head.push(if index == 0 { '\u{FEFF}' } else { ',' });
-                spreadsheet::write_text(&mut head, |out| out.push_str(&field.name));
-            }
-            head.push('\n');
-        }
-        head
-    }
-}
-
-/// As the console's grid shows it.
-fn spell(value: &Value<'_>, ty: Type, out: &mut String) {
-    write_value(value, ty, out);
-    if ty == Type::Timestamp {
-        out.push_str(" UTC");
-    }
-}
-
-/// NULL is an empty field, a number is bare, and all else is quoted.
-fn write_record(columns: &[ArrayRef], row: usize, fields: &[Field], out: &mut String) {
-    for (index, (array, field)) in zip(columns, fields).enumerate() {
-        if index > 0 {
-            out.push(',');
-        }
-        let array = array.as_ref();
-        if field.is_nested() {
-            let mut json = String::new();
-            JsonWriter(spell).column(array, row, field, &mut json);
-            if json != "null" {
-                spreadsheet::write_text(out, |out| out.push_str(&json));
-            }
-        } else if let Some(value) = value_at(array, row) {
-            let is_number = match value {
-                Value::Float(number) => number.is_finite(),
-                _ => matches!(field.ty, Type::Int64 | Type::Numeric | Type::BigNumeric),
-            };
-            if is_number {
-                write_value(&value, field.ty, out);
-            } else {
-                spreadsheet::write_text(out, |out| spell(&value, field.ty, out));
-            }
+            Self::Jsonl => write_lines(rows, &JSON_LINES, send),
         }
     }
 }

@@ -17,10 +17,9 @@ use super::report;
 use crate::app::App;
 use crate::auth::{Caller, Role};
 use crate::bigquery::read_request;
-use crate::body::JsonBody;
+use crate::body::{JsonBody, stream_blocks};
 use crate::error::{ApiError, ApiResult};
 use crate::extract::{Params, Path};
-use crate::storage::stream_blocks;
 use crate::upload::UploadRequest;
 
 pub(super) async fn preview(call: Call) -> ApiResult<Json<Value>> {

@@ -1,24 +1,22 @@
 //! An object's content, whole or in part.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use axum::body::Body;
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::{HeaderMap, StatusCode, header, response};
 use axum::response::Response;
 use flate2::read::MultiGzDecoder;
-use futures::stream;
 use loadbay_api::Object;
 use loadbay_schema::Error;
 
 use super::call;
 use super::request::Call;
 use crate::app::App;
+use crate::body::stream_blocks;
 use crate::error::{ApiError, ApiResult};
 use crate::extract::{Path, header_text};
 
-const BLOCK_BYTES: u64 = 512 << 10;
 /// The first segments of the APIs' own paths.
 const API_ROOTS: [&str; 8] =
     ["b", "batch", "bigquery", "download", "projects", "resumable", "storage", "upload"];
@@ -126,16 +124,4 @@ fn parse_range(text: &str, size: u64) -> Option<Range<u64>> {
         (first, "") => first.parse().ok()?..size,
         (first, last) => first.parse().ok()?..size.min(last.parse::<u64>().ok()?.saturating_add(1)),
     })
-}
-
-/// No thread waits for a slow client.
-pub(crate) fn stream_blocks(content: impl Read + Send + 'static) -> Body {
-    Body::from_stream(stream::try_unfold(content, |mut content| async {
-        tokio::task::spawn_blocking(|| {
-            let mut block = Vec::with_capacity(BLOCK_BYTES as usize);
-            let length = content.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)?;
-            io::Result::Ok((length > 0).then_some((block, content)))
-        })
-        .await?
-    }))
 }

@@ -15,7 +15,6 @@ use loadbay_api::Preconditions;
 use loadbay_schema::{Reason, Result};
 use loadbay_warehouse::Warehouse;
 
-pub(crate) use self::download::stream_blocks;
 use crate::app::App;
 use crate::error::{ApiError, ApiResult};
 

@@ -241,6 +241,7 @@ fn a_long_download_has_every_row_in_order() {
     let server = TestServer::start();
     let query = "SELECT n FROM UNNEST(GENERATE_ARRAY(1, 300000)) AS n ORDER BY n DESC";
     let csv = download(&server, query, "csv");
+    assert_eq!(download(&server, "SELECT 1 AS n LIMIT 0", "jsonl"), "");
     assert!(csv.lines().skip(1).eq((1..=300_000).rev().map(|n| n.to_string())));
 }
 
