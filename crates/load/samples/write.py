@@ -93,6 +93,13 @@ def main() -> None:
     pa.orc.write_table(edges().select(["nanos"]), HERE / "nanos.orc", compression="zlib")
     before_1970 = pa.array([-1_876_543_952], pa.timestamp("ns"))
     pa.orc.write_table(pa.table({"seen": before_1970}), HERE / "1969.orc")
+    # Misread, the first would be a whole microsecond in 2043, which lies between the two.
+    around = pa.array([-1_876_543_952, 2_500_000_000 * 10**9], pa.timestamp("ns"))
+    pa.orc.write_table(pa.table({"id": [1, 2], "seen": around}), HERE / "1969-2049.orc")
+    half = pa.array([[-1_500]], pa.list_(pa.timestamp("ms", "UTC")))
+    pa.orc.write_table(pa.table({"seen": half}), HERE / "1969-half.orc", compression="zlib")
+    whole = pa.array([-3_000_000_000_000, 1_500], pa.timestamp("ms"))
+    pa.orc.write_table(pa.table({"seen": whole}), HERE / "1874.orc")
     write_avro()
 
 

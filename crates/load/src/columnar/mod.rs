@@ -17,6 +17,7 @@ mod pass;
 mod tests;
 mod values;
 
+use std::fmt;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -41,6 +42,18 @@ const BATCH_BYTES: u64 = 1 << 20;
 /// A failure of a format's library, or of our checks around it.
 type Damage = Box<dyn std::error::Error + Send + Sync>;
 type Batches = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>>>;
+
+/// What a sound file holds and its library cannot read. It travels as [`Damage`].
+#[derive(Debug)]
+struct Unsupported(String);
+
+impl fmt::Display for Unsupported {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Unsupported {}
 
 struct OpenFile {
     schema: SchemaRef,
@@ -161,6 +174,9 @@ impl ColumnarLoad {
     }
 
     fn damaged(&self, file: Option<&str>, cause: &Damage) -> Error {
+        if let Some(Unsupported(detail)) = cause.downcast_ref() {
+            return Error::in_data(file, detail);
+        }
         let format = self.format.name();
         Error::in_data(
             file,

@@ -128,7 +128,12 @@ fn orc() {
     sandbox.ok("load d.t people.orc");
     assert_eq!(rows(&sandbox, "d.t"), people());
     sandbox.fails("load d.u nanos.orc").says("digits beyond microseconds");
-    sandbox.fails("load d.u 1969.orc").says("timestamps before 1970");
+    for name in ["1969.orc", "1969-2049.orc", "1969-half.orc"] {
+        let refusal = "error message: Column seen has a timestamp before 1970 with a fraction";
+        sandbox.fails(&format!("load d.u {name}")).says(refusal);
+    }
+    sandbox.ok("load d.old 1874.orc");
+    assert_eq!(sandbox.rows("d.old"), "1874-12-07 18:40:00\n1970-01-01 00:00:01.500000\n");
     sandbox.ok("load --exact d.u nanos.orc");
     assert_eq!(sandbox.rows("d.u"), "1970-01-01 00:00:00.000001\n".repeat(2));
     sandbox.fails("load --max_bad_records=1 d.t people.orc").says("ORC, max_bad_records is not");

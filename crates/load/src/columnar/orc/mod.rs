@@ -1,12 +1,13 @@
 //! ORC files, a stripe at a time. `orc-rust` is built on an older Arrow, so its batches cross over
 //! as IPC bytes.
 
+mod fractions;
+
 use std::collections::HashMap;
 use std::io::{self, Read};
-use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrayData, Decimal128Array, RecordBatch};
+use arrow::array::RecordBatch;
 use arrow::error::ArrowError;
 use arrow::ipc::reader::StreamReader;
 use bytes::Bytes;
@@ -28,9 +29,8 @@ use super::{Batches, Damage, OpenFile, Part, batch_rows};
 const MAX_DEPTH: usize = 64;
 
 pub(super) fn open(file: SharedFile) -> Result<OpenFile, Damage> {
-    let footer = footer(&file)?;
-    check_types(&footer.types)?;
-    let misread = Misread::of(&footer);
+    let types = Arc::new(footer(&file)?.types);
+    check_types(&types)?;
     let builder = ArrowReaderBuilder::try_new(file.clone())?;
     let fields: Fields = builder.schema().fields().iter().map(with_wide_timestamps).collect();
     let wanted = Arc::new(Schema::new(fields));
@@ -38,68 +38,23 @@ pub(super) fn open(file: SharedFile) -> Result<OpenFile, Damage> {
     let schema = cross_over(&empty)?.schema();
 
     let stripes = builder.file_metadata().stripe_metadatas().to_vec();
+    let codec = builder.file_metadata().compression();
     let parts = stripes.into_iter().map(move |stripe| {
         let (rows, bytes, start) =
             (stripe.number_of_rows(), stripe.data_length(), stripe.offset() as usize);
-        let (file, wanted, misread) = (file.clone(), Arc::clone(&wanted), misread.clone());
+        let (file, wanted, types) = (file.clone(), Arc::clone(&wanted), Arc::clone(&types));
         let read = move || -> Result<Batches, Damage> {
+            fractions::check(&file, &stripe, &types, codec)?;
             let reader = ArrowReaderBuilder::try_new(file)?
                 .with_schema(Arc::clone(&wanted))
                 .with_file_byte_range(start..start + 1)
                 .with_batch_size(batch_rows(rows, bytes, wanted.fields().len()))
                 .build();
-            Ok(Box::new(reader.map(move |batch| {
-                let batch = cross_over(&batch.map_err(foreign)?)?;
-                if let Some(misread) = &misread
-                    && batch.columns().iter().any(|column| misread.is_in(&column.to_data()))
-                {
-                    let cause =
-                        "timestamps before 1970 with a fraction of a second are not supported";
-                    return Err(ArrowError::ParseError(cause.into()));
-                }
-                Ok(batch)
-            })))
+            Ok(Box::new(reader.map(|batch| cross_over(&batch.map_err(foreign)?))))
         };
         Ok(Part { rows, bytes, read: Box::new(read) })
     });
     Ok(OpenFile { schema, parts: Box::new(parts), advice: None })
-}
-
-/// Tells the instants that `orc-rust` has misread. ORC's C++ writer stores the fraction of one
-/// before 1970 as a negative number, which it takes for one 2^61 nanoseconds greater.
-#[derive(Clone)]
-struct Misread {
-    /// Where this file's instants before 1970 would land.
-    landing: Range<i128>,
-    /// The file's statistics put every true instant before this.
-    end: i128,
-}
-
-impl Misread {
-    fn of(footer: &Footer) -> Option<Self> {
-        const CPP_WRITER: u32 = 1;
-        const SHIFT: i128 = 1 << 61;
-        // Statistics are in UTC, and values may be in the writer's zone.
-        const SLACK: i128 = 86_400_000_000_000;
-        let columns = || footer.statistics.iter().filter_map(|it| it.timestamp_statistics.as_ref());
-        let nanos = |millis: i64| i128::from(millis) * 1_000_000;
-        let least = nanos(columns().filter_map(|it| it.minimum_utc).min()?);
-        let end = nanos(columns().filter_map(|it| it.maximum_utc).max()?) + SLACK;
-        (least < 0 && footer.writer == Some(CPP_WRITER))
-            .then_some(Self { landing: SHIFT + least - SLACK..SHIFT + SLACK, end })
-    }
-
-    /// Looks at wide timestamps at any depth. The shift is no whole number of microseconds.
-    fn is_in(&self, data: &ArrayData) -> bool {
-        let is_misread =
-            |nanos: i128| self.landing.contains(&nanos) && (nanos > self.end || nanos % 1000 != 0);
-        match data.data_type() {
-            arrow::datatypes::DataType::Decimal128(38, 9) => {
-                Decimal128Array::from(data.clone()).iter().flatten().any(is_misread)
-            }
-            _ => data.child_data().iter().any(|child| self.is_in(child)),
-        }
-    }
 }
 
 /// Asks for timestamps as 128-bit nanoseconds, the one form that holds them all.
