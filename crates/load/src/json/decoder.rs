@@ -18,8 +18,9 @@ use super::lexer::{Fault, Kind, Lexer, Parsed};
 use crate::members::Matching;
 use crate::{BatchWriter, arrays};
 
-/// An empty object stands for a NULL in each member, so a row's bytes do not bound its memory.
-const MAX_ROW_VALUES: usize = 50_000_000;
+/// A digit may become 32 bytes, and an empty object a NULL in each member, so the length of a row's
+/// text does not bound its memory. Writing the row takes about six times this.
+const MAX_ROW_BYTES: usize = 100 << 20;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Options {
@@ -41,8 +42,8 @@ pub struct JsonDecoder {
     schema: Schema,
     root: Record,
     rows: usize,
-    /// How many values the rows have, NULLs included.
-    values: usize,
+    /// The size of the rows' values, as [`value_bytes`] counts it.
+    bytes: usize,
     shared: Shared,
 }
 
@@ -61,10 +62,36 @@ pub(super) struct Shared {
     pub(super) options: Options,
     pub(super) heap: Heap,
     pub(super) scratch: String,
-    /// How many values the row that is being read has so far, besides plain elements of arrays.
-    row_values: usize,
+    /// The size so far of the values of the row that is being read.
+    row_bytes: usize,
     /// While conversions are being deferred, where the row starts in the heap.
     row_start: Option<usize>,
+}
+
+impl Shared {
+    #[inline(always)]
+    fn grow_row(&mut self, bytes: usize) -> Parsed {
+        self.row_bytes += bytes;
+        if self.row_bytes <= MAX_ROW_BYTES { Ok(()) } else { Err(row_too_large()) }
+    }
+}
+
+#[cold]
+fn row_too_large() -> Fault {
+    let megabytes = MAX_ROW_BYTES >> 20;
+    let message = format!(
+        "The row's values take more than {megabytes} MB, at 8 to 32 bytes for each value or NULL."
+    );
+    Fault::new(None, message)
+}
+
+/// What a value or a NULL takes in a batch, besides any text.
+fn value_bytes(column: &Column) -> usize {
+    match column.values {
+        Values::Bool(_) | Values::Int(_) | Values::Float(_) => 8,
+        Values::Numeric(_) | Values::Bytes(_) => 16,
+        Values::BigNumeric(_) => 32,
+    }
 }
 
 impl JsonDecoder {
@@ -94,20 +121,20 @@ impl JsonDecoder {
             options,
             heap: Heap::default(),
             scratch: String::new(),
-            row_values: 0,
+            row_bytes: 0,
             row_start: None,
         };
-        Self { schema: schema.clone(), root, rows: 0, values: 0, shared }
+        Self { schema: schema.clone(), root, rows: 0, bytes: 0, shared }
     }
 
     /// Adds the row that `text` holds, or nothing.
     pub fn push(&mut self, text: &str) -> Result<(), BadRow> {
-        self.shared.row_values = 0;
+        self.shared.row_bytes = 0;
         let (mut lexer, heap_len) = (Lexer::new(text), self.shared.heap.len());
         let Err(Fault(fault)) = lexer.row(|it| self.root.read(it, self.rows, &mut self.shared))
         else {
             self.rows += 1;
-            self.values += self.shared.row_values;
+            self.bytes += self.shared.row_bytes;
             return Ok(());
         };
         // After a fault, rows with deferred values are all thrown away.
@@ -119,15 +146,15 @@ impl JsonDecoder {
     }
 
     /// Adds every line of `text` to an empty decoder, quickly. If any is bad or out of the ordinary,
-    /// or they come to `max_values`, it adds none and returns false.
-    pub(super) fn push_all(&mut self, text: &str, max_values: usize) -> bool {
+    /// or they come to `max_bytes`, it adds none and returns false.
+    pub(super) fn push_all(&mut self, text: &str, max_bytes: usize) -> bool {
         let start = self.shared.heap.push(text.as_bytes()).start as usize;
         let mut next = 0;
         let mut ends = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]);
         let is_read = ends.all(|end| {
             self.shared.row_start = Some(start + next);
             let line = &text[std::mem::replace(&mut next, end + 1)..end];
-            line.is_empty() || self.push(line).is_ok() && self.values < max_values
+            line.is_empty() || self.push(line).is_ok() && self.bytes < max_bytes
         });
         self.shared.row_start = None;
         let Shared { options, heap, .. } = &self.shared;
@@ -151,8 +178,8 @@ impl JsonDecoder {
         self.rows
     }
 
-    pub(super) fn values(&self) -> usize {
-        self.values
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
     }
 
     /// The rows that were added since the last call.
@@ -179,7 +206,7 @@ impl JsonDecoder {
     }
 
     fn clear(&mut self) {
-        (self.rows, self.values) = (0, 0);
+        (self.rows, self.bytes) = (0, 0);
         self.root.truncate(0);
         self.shared.heap.clear();
     }
@@ -191,7 +218,7 @@ struct Record {
     prefix: String,
     members: Vec<Node>,
     keys: Keys,
-    /// How many values an object makes, outside its arrays.
+    /// The size of the values that an object makes, outside its arrays.
     width: usize,
 }
 
@@ -233,8 +260,8 @@ impl Record {
         };
         let members = Vec::from_iter(fields.iter().map(node));
         let width = |node: &Node| match &node.content {
-            Content::Record(record) if node.mode != Mode::Repeated => 1 + record.width,
-            _ => 1,
+            Content::Record(record) if node.mode != Mode::Repeated => 8 + record.width,
+            _ => value_bytes(&node.column),
         };
         let width = members.iter().map(width).sum();
         Self { prefix: prefix.into(), members, keys: Keys::new(fields, options.matching), width }
@@ -242,13 +269,7 @@ impl Record {
 
     /// Reads an object into members that hold `rows` rows so far.
     fn read(&mut self, lexer: &mut Lexer<'_>, rows: usize, shared: &mut Shared) -> Parsed {
-        shared.row_values += self.width;
-        if shared.row_values > MAX_ROW_VALUES {
-            return Err(Fault::new(
-                None,
-                format!("The row has more than {MAX_ROW_VALUES} values."),
-            ));
-        }
+        shared.grow_row(self.width)?;
         let (mut previous, mut found) = (None, 0);
         lexer.object(
             #[inline(always)]
@@ -314,7 +335,13 @@ impl Node {
     fn read_array(&mut self, kind: Kind, lexer: &mut Lexer<'_>, shared: &mut Shared) -> Parsed {
         match kind {
             Kind::Null => lexer.skip(&mut shared.scratch).map(drop)?,
-            Kind::Array => lexer.array(|lexer| self.read_value(lexer.kind()?, lexer, shared))?,
+            Kind::Array => {
+                let bytes = value_bytes(&self.column);
+                lexer.array(|lexer| {
+                    shared.grow_row(bytes)?;
+                    self.read_value(lexer.kind()?, lexer, shared)
+                })?;
+            }
             _ => {
                 return Err(
                     self.fault("Repeated field must be imported as a JSON array. Field: {}.")

@@ -18,8 +18,8 @@ use crate::source::Sources;
 use crate::stream::{FileRows, Receiver};
 use crate::tally::MAX_ROW_ERRORS;
 
-/// Rows are written once they have this many values, however few bytes they came from.
-const MAX_BATCH_VALUES: usize = 1 << 20;
+/// Rows are written once their values take this much, however little text they came from.
+const MAX_BATCH_BYTES: usize = 16 << 20;
 /// Keys of values that end up as JSON count too, so this is well above a table's limit.
 const MAX_KEYS: usize = 10 * Schema::MAX_COLUMNS;
 
@@ -140,12 +140,12 @@ impl<'a> Worker<Pass<'a, Findings>> for Lane<'_> {
         let mut findings =
             Findings { file: block.file.as_deref().map(String::from), ..Findings::default() };
         let text = encoding.decode(block.text());
-        let is_ordinary = text.is_some_and(|text| self.decoder.push_all(&text, MAX_BATCH_VALUES));
+        let is_ordinary = text.is_some_and(|text| self.decoder.push_all(&text, MAX_BATCH_BYTES));
         findings.rows = self.decoder.rows() as _;
         for line in lines(block).take_while(|_| !is_ordinary) {
             findings.rows += 1;
             match line.decode(*encoding).and_then(|row| self.decoder.push(&row)) {
-                Ok(()) if self.decoder.values() >= MAX_BATCH_VALUES => {
+                Ok(()) if self.decoder.bytes() >= MAX_BATCH_BYTES => {
                     self.flush(block.file.as_deref())?
                 }
                 Ok(()) => {}

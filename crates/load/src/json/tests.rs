@@ -114,6 +114,21 @@ fn deep_nesting_is_a_bad_row() {
 }
 
 #[test]
+fn the_elements_of_arrays_count_toward_the_size_of_a_row() {
+    let members = (0..1000).map(|at| json!({"name": format!("c{at}"), "type": "BIGNUMERIC"}));
+    let fields = json!([
+        {"name": "wide", "type": "RECORD", "mode": "REPEATED", "fields": Value::from_iter(members)},
+        {"name": "list", "type": "INTEGER", "mode": "REPEATED"},
+    ]);
+    let mut decoder = JsonDecoder::new(&fields.try_into().unwrap(), false, false, None).unwrap();
+    // Their NULLs leave less than 80 KB of the 100 MB.
+    let wide = vec![json!({}); 3274];
+    let mut push = |count| decoder.push(&json!({"wide": wide, "list": vec![1; count]}).to_string());
+    assert!(push(10_000).unwrap_err().message.contains("more than 100 MB"));
+    assert_eq!(push(1000), Ok(()));
+}
+
+#[test]
 fn rows_are_read_as_serde_json_reads_them() {
     let schema = Schema::parse_inline("s").unwrap();
     let mut decoder = JsonDecoder::new(&schema, true, false, None).unwrap();
