@@ -108,7 +108,7 @@ def test_a_crowd_loses_no_row_and_sees_no_half(folder: Folder, random: Random) -
         for action in plan:
             action(client)
 
-    with serve(folder) as server, ThreadPoolExecutor(start.parties) as pool:
+    with serve(folder.capped()) as server, ThreadPoolExecutor(start.parties) as pool:
         clients: list[Client] = [*[server] * CLIENTS, *[command_line] * PROCESSES]
         plans = [random.choices(actions, k=effort(3, 60)) for _ in clients]
         list(pool.map(act, clients, plans))

@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 
 from effort import LONG, effort
-from folder import Folder
+from folder import Ended, Folder
 from server import PROJECT, Refused, serve
 
 MB = 1_000_000
@@ -65,6 +65,23 @@ if LONG:
         content = expanding(b"a,b\n1,2\n3,4\n5", b",", 95) + gzip.compress(b"6\n8,9\n")
         ended = folder.run("clean", folder.write("row.csv.gz", content), "-o", "out.csv")
         ended.assert_failed("lacks 1 row")
+
+
+if LONG:
+
+    @pytest.mark.parametrize(
+        ("type_name", "size"), [("INT64", 8), ("STRING", 16), ("BIGNUMERIC", 32)]
+    )
+    def test_rows_of_the_longest_arrays(folder: Folder, type_name: str, size: int) -> None:
+        def load(elements: int, rows: int) -> Ended:
+            content = (b'{"a": [' + b"1," * (elements - 1) + b"1]}\n") * rows
+            return folder.run(
+                "load", "d.t", folder.write("long.jsonl", content), f"a:{type_name}:REPEATED"
+            )
+
+        load(47_000_000, 1).assert_failed("more than 100 MB")
+        assert load((100 << 20) // size - 1, 4).code == 0
+        assert folder.json("show", "d.t")["numRows"] == "4"
 
 
 def wide(count: int, extension: str) -> bytes:
@@ -125,6 +142,17 @@ def test_deep_sql(folder: Folder, shape: str) -> None:
     folder.run("query", stdin=DEEP_SQL[shape].encode()).assert_failed("nest|deep|1000")
 
 
+def test_the_deepest_sql_is_answered(folder: Folder) -> None:
+    """Each function is as deep as the parser allows, and they nest."""
+    calls = ["x", *(f"f{number}(x)" for number in range(effort(1, 16)))]
+    functions = (
+        f"CREATE TEMP FUNCTION f{number}(x INT64) AS ({'ABS(' * 495}{inner}{')' * 495});"
+        for number, inner in enumerate(calls[:-1])
+    )
+    sql = f"{''.join(functions)} SELECT {calls[-1]} AS y FROM UNNEST([-3]) x"
+    assert folder.query(sql) == [["3"]]
+
+
 DOUBLING = "".join(f", t{n + 1} AS (SELECT a.x + b.x AS x FROM t{n} a, t{n} b)" for n in range(40))
 HUGE_SQL = {
     "length": ("SELECT 1" + " " * (2 << 20), "too (large|long)"),
@@ -140,6 +168,7 @@ if LONG:
     )
     HUGE_SQL |= {
         "recursion": (RECURSION.format(1, "x + 1"), "500"),
+        "terms": ("SELECT 1 FROM UNNEST([TRUE]) b WHERE b" + " AND b" * 170_000, "10000 terms"),
         "growth": (RECURSION.format("'x'", "x || x"), "100 ?MB|memory"),
     }
 

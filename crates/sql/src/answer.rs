@@ -13,17 +13,19 @@ use futures::TryStreamExt;
 use futures::executor::block_on;
 use loadbay_functions::stored::{null_element, relabel};
 use loadbay_schema::{Error, Reason, Result, Schema};
+use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use crate::bind::Bound;
-use crate::engine::{Workers, with_stack};
+use crate::engine::Workers;
 use crate::error::{from_datafusion, is_out_of_memory};
 use crate::plan::Planner;
 use crate::plan::ids::{Id, Ids};
 use crate::plan::rel::Rel;
 use crate::run::{Planned, Resources};
+use crate::stack::Stack;
 
 /// The rows of a query, computed as they are read. An error is the last item, and voids the rows
 /// before it. Dropping the answer stops the query.
@@ -41,6 +43,9 @@ pub struct Answer {
     fallback: Option<(Ids, Rel, Vec<Id>)>,
     resources: Resources,
     workers: Arc<Workers>,
+    stack: Stack,
+    /// Of the workers that have such stacks.
+    handle: Handle,
 }
 
 struct Running {
@@ -50,7 +55,12 @@ struct Running {
 }
 
 impl Answer {
-    pub(crate) fn new(ids: Ids, bound: Bound, workers: Arc<Workers>) -> Result<Self> {
+    pub(crate) fn new(
+        ids: Ids,
+        bound: Bound,
+        workers: &Arc<Workers>,
+        stack: Stack,
+    ) -> Result<Self> {
         let Bound { rel, columns, schema, written_names } = bound;
         let environment = Arc::clone(&workers.memory.environment);
         let resources = Resources { environment, control: Arc::default() };
@@ -65,7 +75,9 @@ impl Answer {
             running: None,
             fallback: Some((ids, rel, columns)),
             resources,
-            workers,
+            workers: Arc::clone(workers),
+            stack,
+            handle: workers.handle(stack)?,
         })
     }
 
@@ -85,7 +97,7 @@ impl Answer {
         interval: Duration,
         check: &dyn Fn() -> Result<()>,
     ) -> Option<Result<RecordBatch>> {
-        let handle = self.workers.handle.clone();
+        let handle = self.handle.clone();
         let _runtime = handle.enter();
         loop {
             if let Err(error) = check() {
@@ -133,12 +145,12 @@ impl Answer {
             ));
         };
         mem::take(&mut self.resources.control).stop.cancel();
-        with_stack(|| Planner::new(&ids, &self.resources, true).plan(rel, &columns))
+        self.stack.run(|| Planner::new(&ids, &self.resources, true).plan(rel, &columns))
     }
 
     fn forget_fallback(&mut self) {
         if let Some(fallback) = self.fallback.take() {
-            with_stack(|| drop(fallback));
+            self.stack.run(|| drop(fallback));
         }
     }
 
@@ -186,7 +198,7 @@ impl Drop for Answer {
         }
         self.forget_fallback();
         if let Some(unstarted) = self.unstarted.take() {
-            with_stack(|| drop(unstarted));
+            self.stack.run(|| drop(unstarted));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! From a syntax tree to a running query.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use loadbay_functions::{Constant, Ty};
@@ -14,19 +14,11 @@ use crate::error::from_datafusion;
 use crate::memory::Memory;
 use crate::plan::fold;
 use crate::plan::ids::Ids;
+use crate::stack::Stack;
 use crate::{Answer, Catalog, ChangeLayout, QueryContext, SqlFunction, TableData};
 
-/// Room to recurse over the deepest tree that the parser's and the binder's limits let through.
-/// Only the pages that a query touches take memory.
-const STACK_BYTES: usize = 256 << 20;
 /// How often an expression that takes long looks for a reason to stop.
 const PULSE: Duration = Duration::from_millis(100);
-
-/// Runs `work`, which recurses over a statement, on a stack that has room for that.
-/// Calls of the engine inside it share that stack.
-pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
-}
 
 /// Runs queries, each on all cores. Its methods block.
 pub struct Engine {
@@ -38,14 +30,7 @@ impl Engine {
     /// their sorts, groups and joins. Beyond that they write to `spill_folder`.
     pub fn new(memory_limit: Option<u64>, spill_folder: &Path) -> Result<Self> {
         let memory = Memory::new(memory_limit, spill_folder)?;
-        let runtime = Builder::new_multi_thread()
-            .enable_time()
-            .thread_name("loadbay-query")
-            .thread_stack_size(STACK_BYTES)
-            .build()
-            .map_err(|cause| Error::io("start the query engine", &cause))?;
-        let handle = runtime.handle().clone();
-        Ok(Self { workers: Arc::new(Workers { handle, memory, runtime: Some(runtime) }) })
+        Ok(Self { workers: Arc::new(Workers { memory, runtimes: Default::default() }) })
     }
 
     /// Checks and plans `query`, which starts once its [`Answer`] is read.
@@ -78,11 +63,8 @@ impl Engine {
         context: &QueryContext,
         catalog: &dyn Catalog,
     ) -> Result<(Schema, Vec<Option<String>>)> {
-        with_stack(|| {
-            let ids = Ids::default();
-            let bound = Statement::new(&ids, context, catalog).binder().result(query, None)?;
-            Ok((bound.schema, bound.written_names))
-        })
+        let bind = |binder: Binder<'_>| binder.result(query, None);
+        bind_then(context, catalog, bind, |bound, _, _| Ok((bound.schema, bound.written_names)))
     }
 
     /// Plans the changes that `dml` makes to `table`, which holds `data`.
@@ -94,25 +76,20 @@ impl Engine {
         context: &QueryContext,
         catalog: &dyn Catalog,
     ) -> Result<(Answer, ChangeLayout)> {
-        let mut layout = ChangeLayout::default();
-        let answer = self.answer(context, catalog, |binder| {
-            let bound;
-            (bound, layout) = binder.changes(dml, table, data)?;
-            Ok(bound)
-        })?;
-        Ok((answer, layout))
+        let bind = |binder: Binder<'_>| binder.changes(dml, table, data.clone());
+        bind_then(context, catalog, bind, |(bound, layout), ids, stack| {
+            Ok((Answer::new(ids, bound, &self.workers, stack)?, layout))
+        })
     }
 
     fn answer(
         &self,
         context: &QueryContext,
         catalog: &dyn Catalog,
-        bind: impl FnOnce(Binder<'_>) -> Result<Bound>,
+        bind: impl Fn(Binder<'_>) -> Result<Bound>,
     ) -> Result<Answer> {
-        with_stack(|| {
-            let ids = Ids::default();
-            let bound = bind(Statement::new(&ids, context, catalog).binder())?;
-            Answer::new(ids, bound, Arc::clone(&self.workers))
+        bind_then(context, catalog, bind, |bound, ids, stack| {
+            Answer::new(ids, bound, &self.workers, stack)
         })
     }
 
@@ -125,9 +102,8 @@ impl Engine {
         catalog: &dyn Catalog,
         check: &dyn Fn() -> Result<()>,
     ) -> Result<Constant> {
-        with_stack(|| {
-            let ids = Ids::default();
-            let (rel, value) = Statement::new(&ids, context, catalog).binder().value(expr, to)?;
+        let bind = |binder: Binder<'_>| binder.value(expr, to);
+        bind_then(context, catalog, bind, |(rel, value), ids, stack| {
             if let Some(scalar) = fold(&value.expr)? {
                 return Ok(Constant {
                     value: scalar.to_array().map_err(from_datafusion)?,
@@ -142,7 +118,7 @@ impl Engine {
                 schema: Schema::default(),
                 written_names: Vec::new(),
             };
-            let mut answer = Answer::new(ids, bound, Arc::clone(&self.workers))?;
+            let mut answer = Answer::new(ids, bound, &self.workers, stack)?;
             let batch = answer.next_unlabelled(PULSE, check);
             let batch =
                 batch.unwrap_or_else(|| Err(Error::internal("an expression has no value")))?;
@@ -157,7 +133,7 @@ impl Engine {
         context: &QueryContext,
         catalog: &dyn Catalog,
     ) -> Result<i64> {
-        with_stack(|| Statement::new(&Ids::default(), context, catalog).binder().system_time(time))
+        bind_then(context, catalog, |binder| binder.system_time(time), |time, _, _| Ok(time))
     }
 
     /// Checks the body of `function`, and gives its type unless that depends on the arguments.
@@ -167,23 +143,53 @@ impl Engine {
         context: &QueryContext,
         catalog: &dyn Catalog,
     ) -> Result<Option<Ty>> {
-        with_stack(|| {
-            Statement::new(&Ids::default(), context, catalog).binder().check_function(function)
-        })
+        bind_then(context, catalog, |binder| binder.check_function(function), |ty, _, _| Ok(ty))
     }
+}
+
+/// Runs `bind` and then `finish`, on the smaller stack that has room for the statement.
+fn bind_then<B, T>(
+    context: &QueryContext,
+    catalog: &dyn Catalog,
+    bind: impl Fn(Binder<'_>) -> Result<B>,
+    finish: impl Fn(B, Ids, Stack) -> Result<T>,
+) -> Result<T> {
+    let attempt = |stack: Stack| {
+        stack.run(|| {
+            let ids = Ids::default();
+            let statement = Statement::new(&ids, context, catalog, stack);
+            let bound = bind(statement.binder());
+            statement.fits_stack().then(|| finish(bound?, ids, stack))
+        })
+    };
+    attempt(Stack::Small).or_else(|| attempt(Stack::Large)).expect("a large stack holds anything")
 }
 
 /// The threads that run queries. They last as long as the engine or any of its answers.
 pub(crate) struct Workers {
-    pub(crate) handle: Handle,
     pub(crate) memory: Memory,
-    runtime: Option<Runtime>,
+    /// One for each size of stack, started when it is first needed.
+    runtimes: [OnceLock<Result<Runtime>>; 2],
+}
+
+impl Workers {
+    pub(crate) fn handle(&self, stack: Stack) -> Result<Handle> {
+        let runtime = self.runtimes[stack as usize].get_or_init(|| {
+            Builder::new_multi_thread()
+                .enable_time()
+                .thread_name("loadbay-query")
+                .thread_stack_size(stack.bytes())
+                .build()
+                .map_err(|cause| Error::io("start the query engine", &cause))
+        });
+        runtime.as_ref().map(|it| it.handle().clone()).map_err(Clone::clone)
+    }
 }
 
 impl Drop for Workers {
     /// A runtime's own `drop` waits for its threads, which panics in a caller's async task.
     fn drop(&mut self) {
-        if let Some(runtime) = self.runtime.take() {
+        for runtime in self.runtimes.iter_mut().filter_map(OnceLock::take).flatten() {
             runtime.shutdown_background();
         }
     }

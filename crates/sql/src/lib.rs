@@ -13,11 +13,13 @@ mod memory;
 mod plan;
 mod run;
 mod scan;
+mod stack;
 
 pub use answer::Answer;
 pub use bind::{ChangeLayout, plain_type, resolve_type};
 pub use catalog::{
     BatchSource, Catalog, Emit, Parameter, QueryContext, Relation, SqlFunction, TableData,
 };
-pub use engine::{Engine, with_stack};
+pub use engine::Engine;
+pub use stack::with_stack;
 pub use loadbay_functions::{Constant, FUNCTIONS, Function, Member, Ty};

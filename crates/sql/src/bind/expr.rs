@@ -14,6 +14,7 @@ use super::names::{as_path, implicit_alias};
 use super::scope::{Named, Scope};
 use super::types::plain_type;
 use super::{Binder, Place, literal};
+use crate::stack::{OPERATOR_BYTES, VALUE_BYTES, bytes_for_members};
 
 /// The place in a query where an expression stands, which decides what it may refer to.
 #[derive(Clone, Copy)]
@@ -55,6 +56,7 @@ impl Clause<'_> {
     pub(super) fn conditions(&self, expr: &ast::Expr) -> Result<Vec<Expr>> {
         let value = match &expr.kind {
             ExprKind::And(operands) => {
+                self.binder.take_stack(OPERATOR_BYTES)?;
                 let each = operands.iter().map(|operand| self.conditions(operand));
                 return Ok(each.collect::<Result<Vec<_>>>()?.concat());
             }
@@ -80,6 +82,13 @@ impl Clause<'_> {
     }
 
     pub(super) fn expr(&self, expr: &ast::Expr) -> Result<Typed> {
+        let is_leaf = matches!(expr.kind, ExprKind::Literal(_)) || as_path(expr).is_some();
+        self.binder.take_stack(if is_leaf { VALUE_BYTES } else { OPERATOR_BYTES })?;
+        let value = self.by_kind(expr)?;
+        self.binder.take_stack(bytes_for_members(&value.ty)).map(|()| value)
+    }
+
+    fn by_kind(&self, expr: &ast::Expr) -> Result<Typed> {
         let (binder, at) = (self.binder, expr.at);
         let operator = |name, operands: &[&ast::Expr]| {
             binder.operator(name, self.exprs(operands.iter().copied())?, at)

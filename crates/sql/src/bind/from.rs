@@ -12,6 +12,7 @@ use loadbay_syntax::error_at;
 use super::scope::{Named, Scope};
 use super::{Binder, Place, builtin};
 use crate::plan::rel::{Op, Rel};
+use crate::stack::RELATION_BYTES;
 
 /// An array in a FROM clause.
 pub(super) struct Unnested<'q> {
@@ -33,6 +34,7 @@ impl Unnested<'_> {
 
 impl Binder<'_> {
     pub(super) fn from(&self, item: &FromItem) -> Result<(Rel, Scope)> {
+        self.take_stack(RELATION_BYTES)?;
         if let Some(unnested) = self.array_in(item, &Scope::default())? {
             return self.unnest_item(Rel::default(), &unnested, false);
         }

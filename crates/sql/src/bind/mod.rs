@@ -29,12 +29,13 @@ use std::cell::Cell;
 
 use datafusion::logical_expr::Expr;
 use loadbay_functions::{Arguments, Environment, Fallible, Modifiers, SortKey, Typed, operators};
-use loadbay_schema::Result;
+use loadbay_schema::{Error, Result};
 use loadbay_syntax::ast::Location;
 use loadbay_syntax::error_at;
 
 use crate::plan::ids::{Id, Ids, walk};
 use crate::plan::rel::{Computed, Rel};
+use crate::stack::{COLUMN_BYTES, Stack};
 use crate::{Catalog, QueryContext};
 pub use dml::ChangeLayout;
 use names::Outer;
@@ -55,12 +56,26 @@ pub(crate) struct Statement<'a> {
     ids: &'a Ids,
     environment: Environment,
     copied_nodes: Cell<usize>,
+    stack: Stack,
+    /// What its parts so far could take of that, besides their columns.
+    stack_bytes: Cell<usize>,
 }
 
 impl<'a> Statement<'a> {
-    pub(crate) fn new(ids: &'a Ids, context: &'a QueryContext, catalog: &'a dyn Catalog) -> Self {
+    pub(crate) fn new(
+        ids: &'a Ids,
+        context: &'a QueryContext,
+        catalog: &'a dyn Catalog,
+        stack: Stack,
+    ) -> Self {
         let environment = Environment { now: context.now, user: context.user.clone() };
-        Self { context, catalog, ids, environment, copied_nodes: Cell::new(0) }
+        let (copied_nodes, stack_bytes) = Default::default();
+        Self { context, catalog, ids, environment, copied_nodes, stack, stack_bytes }
+    }
+
+    /// If not, what binding it gave is void, and it needs a larger one.
+    pub(crate) fn fits_stack(&self) -> bool {
+        self.stack.holds(self.stack_bytes.get() + COLUMN_BYTES * self.ids.count())
     }
 
     pub(crate) fn binder(&self) -> Binder<'_> {
@@ -112,6 +127,12 @@ impl Binder<'_> {
             Some(id) if !self.is_parameter(id) => value.clone(),
             _ => self.compute(value, computed),
         }
+    }
+
+    /// Counts a part against the stack, and stops the binding before it could overflow that.
+    fn take_stack(&self, bytes: usize) -> Result<()> {
+        self.statement.stack_bytes.update(|taken| taken + bytes);
+        if self.statement.fits_stack() { Ok(()) } else { Err(Error::internal("a small stack")) }
     }
 
     /// Counts a copy of `expr` against [`MAX_COPIED_NODES`].

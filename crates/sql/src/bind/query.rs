@@ -12,6 +12,7 @@ use super::scope::{Named, Scope};
 use super::with::{Recursive, WithTables};
 use super::{Binder, Place, Relation};
 use crate::plan::rel::{Computed, Op};
+use crate::stack::OPERATOR_BYTES;
 
 impl Binder<'_> {
     pub(super) fn query(&self, query: &ast::Query) -> Result<Relation> {
@@ -24,6 +25,7 @@ impl Binder<'_> {
         query: &ast::Query,
         recursive: Option<&Recursive>,
     ) -> Result<Relation> {
+        self.take_stack(OPERATOR_BYTES)?;
         let ast::Query { with, body, order_by, limit, offset, at: _ } = query;
         let tables = with.as_ref().map(|with| WithTables::new(*self, with)).transpose()?;
         let binder = Binder { with: tables.as_ref().or(self.with), ..*self };

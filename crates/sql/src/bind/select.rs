@@ -12,6 +12,7 @@ use super::lift::{has_aggregate, has_window};
 use super::scope::{self, Named, Scope};
 use super::{Binder, Place, Relation};
 use crate::plan::rel::{Computed, Rel};
+use crate::stack::RELATION_BYTES;
 
 /// What a SELECT computes after WHERE. It is bound to the rows of the FROM clause, and each stage
 /// rewrites it to read the rows that it makes.
@@ -54,6 +55,7 @@ impl Binder<'_> {
         select: &ast::Select,
         order_by: &[ast::OrderItem],
     ) -> Result<Relation> {
+        self.take_stack(RELATION_BYTES)?;
         let ast::Select {
             distinct,
             select_as,

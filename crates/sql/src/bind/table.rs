@@ -59,6 +59,8 @@ impl Binder<'_> {
             }
             Found::Wildcard(schema, tables) => self.wildcard(&schema, tables, path.at)?,
         };
+        // Its columns count, and may be thousands.
+        self.take_stack(0)?;
         Ok((rel, Scope::of_table(alias, columns, pseudo)))
     }
 

@@ -47,6 +47,9 @@ use subquery::Subquery;
 /// Tables of WITH clauses that name each other twice double a plan at each level.
 const MAX_COLUMNS: usize = 1_000_000;
 const MAX_EXPANSIONS: usize = 10_000;
+/// DataFusion turns the terms of conditions, even of those that lie above each other, into a tree
+/// with a level for each.
+const MAX_TERMS: usize = 10_000;
 /// Below this many rows, more cores cost more than they save.
 const FEW_ROWS: f64 = 20_000.0;
 const MANY_ROWS: f64 = 4e6;
@@ -80,6 +83,14 @@ pub(crate) fn fold(expr: &Expr) -> Result<Option<ScalarValue>> {
     value().map(Some).map_err(from_datafusion)
 }
 
+fn count_terms(condition: &Expr) -> usize {
+    let mut terms = 1;
+    ids::walk(condition, |node| {
+        terms += usize::from(matches!(node, Expr::BinaryExpr(it) if it.op.is_logic_operator()));
+    });
+    terms
+}
+
 impl<'a> Planner<'a> {
     pub(crate) fn new(ids: &'a Ids, resources: &'a Resources, is_frugal: bool) -> Self {
         let (bill, subqueries, kept, expansions) = Default::default();
@@ -97,7 +108,7 @@ impl<'a> Planner<'a> {
 
     fn plan_to_run(&self, mut rel: Rel, columns: &[Id], is_repeated: bool) -> Result<Planned> {
         self.expand(&mut rel, &mut columns.iter().copied().collect())?;
-        self.finish_expressions(&mut rel)?;
+        self.finish_expressions(&mut rel, 0)?;
         if !is_repeated {
             self.pick_first_rows(&mut rel)?;
         }
@@ -163,7 +174,8 @@ impl<'a> Planner<'a> {
     }
 
     /// Plans the subqueries that are left, and folds the constants of conditions.
-    fn finish_expressions(&self, rel: &mut Rel) -> Result<()> {
+    /// `terms` counts those of the conditions above `rel`.
+    fn finish_expressions(&self, rel: &mut Rel, mut terms: usize) -> Result<()> {
         if matches!(rel.op, Op::Recursion { .. }) {
             return Ok(());
         }
@@ -175,8 +187,15 @@ impl<'a> Planner<'a> {
                 let simple = ExprSimplifier::new(context).simplify(condition);
                 conditions.extend(split_conjunction_owned(simple.map_err(from_datafusion)?));
             }
+            terms += conditions.iter().map(count_terms).sum::<usize>();
+            if terms > MAX_TERMS {
+                return Err(Error::invalid_query(format!(
+                    "The query is too complex to plan: its conditions have more than {MAX_TERMS} \
+                     terms. A list after IN counts as one, unless it is of structs"
+                )));
+            }
         }
-        rel.inputs.iter_mut().try_for_each(|input| self.finish_expressions(input))
+        rel.inputs.iter_mut().try_for_each(|input| self.finish_expressions(input, terms))
     }
 
     fn plan_subqueries(&self, expr: &mut Expr) -> Result<()> {

@@ -31,6 +31,25 @@ fn deep_expressions_are_answered() {
     assert_eq!(fixture.rows(&nested(100, "IFNULL(", ", x + 1)")).unwrap(), ["3"]);
 }
 
+/// The sizes lie on both sides of the one at which a statement outgrows a small stack.
+#[test]
+fn the_costliest_parts_never_overflow_a_stack() {
+    let fixture = fixture();
+    for depth in [150, 175, 490] {
+        assert_eq!(fixture.rows(&nested(depth, "ABS(", ")")).unwrap(), ["3"]);
+    }
+    for terms in [350, 1400] {
+        let patterns = joined(terms, ", ", |n| format!("'{n}%'"));
+        let sql =
+            format!("SELECT x FROM t WHERE x = 3 AND CAST(x AS STRING) LIKE ANY ({patterns})");
+        assert_eq!(fixture.rows(&sql).unwrap(), ["3"]);
+    }
+    for links in [25, 45] {
+        let sql = joined(links, " EXCEPT DISTINCT ", |n| format!("SELECT {n}"));
+        assert_eq!(fixture.rows(&sql).unwrap(), ["0"]);
+    }
+}
+
 #[test]
 fn a_filter_does_not_multiply_over_a_chain_of_tables() {
     let table = |n| format!("t{} AS (SELECT IF(x > 0, x + 1, x - 1) AS x FROM t{n})", n + 1);
@@ -72,6 +91,10 @@ fn queries_past_a_limit_are_refused() {
         (nested(19_000, "", " + 1"), too_deep),
         (nested(400_000, "", "+1"), too_deep),
         (doubling_tables(40), "The query is too complex to plan"),
+        (
+            format!("SELECT 1 FROM (SELECT x > 1 AS b FROM t) WHERE b{}", " AND b".repeat(10_000)),
+            "The query is too complex to plan: its conditions have more than 10000 terms",
+        ),
         (nested(100, "NULLIF(", ", 0)"), "The query is too complex to plan"),
         (format!("SELECT {} FROM t", "*, ".repeat(10_001)), "A result with more than 10000"),
         (format!("SELECT '{}'", "é".repeat(1 << 20)), "The query is too large"),
