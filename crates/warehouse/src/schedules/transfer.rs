@@ -141,11 +141,16 @@ impl<'a> Transfer<'a> {
         // This keeps the very generations that are listed, whatever replaces them.
         let listing = self.warehouse.store.start_reading(None)?;
         let objects = listing.read(|catalog| self.objects(catalog, schedule))?;
+        let (pattern, table) = (&self.pattern, &self.load.destination_table);
         if objects.is_empty() && self.mirrors {
-            let (pattern, table) = (&self.pattern, &self.load.destination_table);
             return Err(Error::not_found(format_args!("Uris {pattern}. {table} keeps its rows.")));
         } else if objects.is_empty() {
             return Ok(None);
+        } else if self.mirrors && !self.warehouse.exact && objects.iter().all(|it| it.size == 0) {
+            // An export that failed leaves such an object far more often than one without rows.
+            return Err(Error::invalid(format!(
+                "Every object that matches {pattern} has 0 bytes. {table} keeps its rows."
+            )));
         }
 
         let source = |it: &Object| Source::file(self.uri(it).to_string(), it.path.clone());

@@ -65,6 +65,12 @@ fn a_mirror_follows_the_bucket_but_never_empties_the_table() {
     remove("in/b.csv");
     assert_eq!(fixture.next_run().state, TransferState::Failed);
     assert_eq!(fixture.rows(), ["2"]);
+    fixture.put("in/a.csv", "");
+    assert_eq!(fixture.next_run().state, TransferState::Failed);
+    assert_eq!(fixture.rows(), ["2"]);
+    fixture.put("in/b.csv", "3");
+    fixture.next_run();
+    assert_eq!(fixture.rows(), ["3"]);
 }
 
 #[test]
