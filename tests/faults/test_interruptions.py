@@ -1,17 +1,27 @@
 """Ctrl-C, and a pipe or a connection that closes."""
 
+import re
 import signal
 import socket
 import sys
+import time
+from random import Random
 
 import pytest
 
 from changes import OBJECT, SCHEMA, Changes, as_csv, batch_of
-from folder import finish, wait_until
+from effort import effort
+from folder import PATIENCE_SECONDS, Ended, Folder, finish, wait_until
 from server import PROJECT, serve
 
 # More than a pipe holds, so that writing it shows that the command is reading.
 MANY_ROWS = as_csv(batch_of(1, 20_000))
+
+
+def assert_interrupted(ended: Ended, outcome: str, number: int = signal.SIGINT) -> None:
+    """Work that is slow to stop is ended with a message that holds whatever it had come to."""
+    assert ended.code == -number, ended.messages
+    assert re.search(f"error: Interrupted.*({outcome}|whole or not at all)", ended.messages)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +42,7 @@ def test_ctrl_c_in_a_pipeline_keeps_none_of_the_input(changes: Changes, command:
     process.stdin.write(MANY_ROWS)
     # The same key ends the program that writes to the pipe.
     process.send_signal(signal.SIGINT)
-    assert finish(process).code == -signal.SIGINT
+    assert_interrupted(finish(process), "unchanged|Copied 0|No file")
     assert (folder.home / "kept").read_bytes() == b"old"
     assert {path.name for path in folder.home.iterdir()} == {"data", "kept"}
     changes.assert_unchanged()
@@ -44,8 +54,43 @@ def test_ctrl_c_in_a_transaction(changes: Changes) -> None:
     process = folder.start("query", sql)
     wait_until(process, lambda: folder.catalog("SELECT 1 FROM job WHERE parent NOT NULL")[2:])
     process.send_signal(signal.SIGINT)
-    assert finish(process).code == -signal.SIGINT
+    assert_interrupted(finish(process), "committed statements stay done")
     changes.assert_unchanged()
+
+
+@pytest.mark.parametrize(
+    "output",
+    [["-o", "out.parquet"], ["-o", "out.csv", "--max_size=100KB"]],
+    ids=["parquet", "parts"],
+)
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["int", "term"])
+def test_a_signal_leaves_none_of_the_files_of_clean(
+    folder: Folder, output: list[str], number: signal.Signals
+) -> None:
+    process = folder.start("clean", "--all_strings", "-", *output)
+    assert process.stdin
+    while not any(folder.home.glob(".loadbay-*")):
+        process.stdin.write(MANY_ROWS)
+    process.send_signal(number)
+    if number == signal.SIGTERM:
+        # The pipe stays open, so the command may be waiting for it.
+        process.wait(PATIENCE_SECONDS)
+    assert_interrupted(finish(process), "No file", number)
+    assert list(folder.home.iterdir()) == []
+
+
+def test_ctrl_c_at_any_moment_tells_the_truth(changes: Changes, random: Random) -> None:
+    for _ in range(effort(6, 200)):
+        change = changes.overwrite()
+        process = changes.folder.start(*change.command)
+        time.sleep(random.uniform(0, 0.3) * random.random() ** 2)
+        process.send_signal(signal.SIGINT)
+        ended = finish(process)
+        assert ended.code in (0, -signal.SIGINT)
+        if "is unchanged" in ended.messages:
+            changes.assert_unchanged()
+        else:
+            changes.settle(change, acknowledged=ended.code == 0 or "committed" in ended.messages)
 
 
 @pytest.mark.parametrize(

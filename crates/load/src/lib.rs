@@ -32,6 +32,7 @@ mod source;
 mod staged;
 mod stream;
 mod tally;
+mod temporary;
 mod writer;
 
 pub use external::ExternalFiles;
@@ -45,4 +46,5 @@ pub use rejects::{RejectedRows, RejectsFile};
 pub use run::{Loaded, Outcome};
 pub use schema_table::parse_schema_table;
 pub use source::Source;
+pub use temporary::TemporaryName;
 pub use writer::BatchWriter;

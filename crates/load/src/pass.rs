@@ -85,6 +85,8 @@ pub(crate) fn run<S: Sink>(
         pass.wants_row_errors.store(tally.wants_row_errors(), Relaxed);
         Ok(flow)
     })?;
+    // Ctrl-C may be why a pipe has ended.
+    progress.check()?;
     let contradicted = pass.contradicted.into_inner();
     let held = reading.settle(lanes.iter().map(|lane| lane.reader.evidence())) && !contradicted;
     // What was bad under one guess is bad under any, so a failure needs no second pass.

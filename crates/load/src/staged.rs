@@ -5,19 +5,19 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use loadbay_schema::{Error, Result};
-use tempfile::TempPath;
 
-use crate::Source;
+use crate::writer::DiskFile;
+use crate::{Source, TemporaryName};
 
 /// Dropping it leaves whatever had the name before.
 pub(crate) struct StagedFile {
     path: PathBuf,
     /// Where it waits.
     folder: PathBuf,
-    /// Absent for as long as the file can do without a name, so that Ctrl-C leaves nothing.
-    temporary: Option<TempPath>,
+    /// Absent for as long as the file can do without a name, so that a kill leaves nothing.
+    temporary: Option<TemporaryName>,
     /// Absent once closed.
-    file: Option<File>,
+    file: Option<DiskFile>,
 }
 
 impl StagedFile {
@@ -39,13 +39,13 @@ impl StagedFile {
             let (file, temporary) = match unnamed::create(&folder) {
                 Ok(file) => (file, None),
                 // Unlike the library's own files, this one gets the usual permissions.
-                Err(_) => with_temporary_name(&folder, |name| File::create_new(name))
+                Err(_) => TemporaryName::new(&folder, |name| File::create_new(name))
                     .map(|(file, name)| (file, Some(name)))?,
             };
             if let Some(replaced) = path.metadata().ok().filter(fs::Metadata::is_file) {
                 file.set_permissions(replaced.permissions())?;
             }
-            Ok(Self { path: path.to_owned(), folder, temporary, file: Some(file) })
+            Ok(Self { path: path.to_owned(), folder, temporary, file: Some(DiskFile::new(file)) })
         };
         create().map_err(|cause| write_error(path, &cause))
     }
@@ -62,7 +62,7 @@ impl StagedFile {
     /// Frees the temporary name for a writer that creates its own file.
     pub(crate) fn vacate(&mut self) -> Result<PathBuf> {
         self.close()?;
-        let temporary = self.temporary.as_deref().expect("a closed file has a name");
+        let temporary = self.temporary.as_ref().expect("a closed file has a name").path();
         fs::remove_file(temporary).map_err(|cause| write_error(&self.path, &cause))?;
         Ok(temporary.to_owned())
     }
@@ -71,12 +71,13 @@ impl StagedFile {
     pub(crate) fn close(&mut self) -> Result<()> {
         let Some(file) = self.file.take() else { return Ok(()) };
         let failed = |cause| write_error(&self.path, &cause);
+        let file = file.into_file().map_err(failed)?;
         // Otherwise power loss could take the old content and not leave the new.
         if self.path.is_file() {
             file.sync_data().map_err(failed)?;
         }
         if self.temporary.is_none() {
-            let linked = with_temporary_name(&self.folder, |name| unnamed::link(&file, name));
+            let linked = TemporaryName::new(&self.folder, |name| unnamed::link(&file, name));
             self.temporary = Some(linked.map_err(failed)?.1);
         }
         Ok(())
@@ -92,19 +93,13 @@ impl StagedFile {
         let (path, temporary) = (self.path, self.temporary.expect("a closed file has a name"));
         let commit = || {
             if is_device(&path) {
-                return io::copy(&mut File::open(&temporary)?, &mut File::create(&path)?).map(drop);
+                return io::copy(&mut File::open(temporary.path())?, &mut File::create(&path)?)
+                    .map(drop);
             }
-            temporary.persist(resolve(&path)?).map_err(io::Error::from)
+            temporary.rename(&resolve(&path)?)
         };
         commit().map_err(|cause| write_error(&path, &cause))
     }
-}
-
-fn with_temporary_name<T>(
-    folder: &Path,
-    make: impl FnMut(&Path) -> io::Result<T>,
-) -> io::Result<(T, TempPath)> {
-    tempfile::Builder::new().prefix(".loadbay-").make_in(folder, make).map(|it| it.into_parts())
 }
 
 #[cfg(target_os = "linux")]

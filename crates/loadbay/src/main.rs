@@ -5,6 +5,7 @@ mod browser;
 mod commands;
 mod context;
 mod failure;
+mod interrupt;
 mod output;
 mod remote;
 mod rerun;
@@ -19,7 +20,7 @@ use loadbay_api::Backend;
 use loadbay_schema::{Error, Result};
 use loadbay_warehouse::{Settings, Warehouse};
 
-use crate::args::{Cli, QUERY_MEMORY_VARIABLE, refuse_flags};
+use crate::args::{Cli, refuse_flags};
 use crate::commands::{Command, Demo};
 use crate::context::Context;
 use crate::failure::Outcome;
@@ -36,20 +37,29 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Outcome {
-    let Cli { command, data_dir, project_id, format, job_id, query_memory, quiet, verbose, remote } =
-        cli;
+    let Cli {
+        command,
+        data_dir,
+        project_id,
+        format,
+        job_id,
+        query_memory,
+        quiet,
+        verbose,
+        remote,
+        typed,
+    } = cli;
     terminal::set_verbosity(quiet, verbose);
     let runs_job = matches!(command, Command::Load(_) | Command::Extract(_) | Command::Query(_));
     refuse_flags("this command", &[("--job_id", job_id.is_some() && !runs_job)])?;
     let needs_project = !matches!(command, Command::Storage(_));
     let remote = &Remote::new(remote, &command, &project_id)?;
-    let limits_memory = query_memory.is_some() && std::env::var_os(QUERY_MEMORY_VARIABLE).is_none();
-    refuse_flags(
-        "a command on a server",
-        &[("--query_memory", limits_memory && remote.has_server())],
-    )?;
+    if remote.has_server() {
+        let local = [("--data_dir", typed.data_dir), ("--query_memory", typed.query_memory)];
+        refuse_flags("a command on a server", &local)?;
+    }
     let is_demo = matches!(command, Command::Demo(_));
-    let demo_folder = is_demo.then(|| Demo::folder(data_dir.as_deref())).transpose()?;
+    let demo_folder = is_demo.then(|| Demo::folder(typed.data_dir)).transpose()?;
     let data_dir = demo_folder.as_ref().map(|folder| folder.path().into()).or(data_dir);
     let exact = command.is_exact();
     let open_folder = &|settings: Settings| {

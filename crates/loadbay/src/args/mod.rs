@@ -15,7 +15,8 @@ use std::path::PathBuf;
 use clap::builder::BoolishValueParser;
 use clap::builder::styling::{AnsiColor, Styles};
 use clap::error::{ContextKind, ContextValue};
-use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
+use clap::parser::ValueSource;
+use clap::{ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser};
 use loadbay_schema::names::{check_job, check_project};
 
 pub(crate) use self::dialect::DialectFlag;
@@ -66,7 +67,7 @@ pub(crate) struct Cli {
         long,
         global = true,
         value_name = "DIR",
-        env = DATA_DIR_VARIABLE,
+        env = "LOADBAY_DATA_DIR",
         hide_env_values = true
     )]
     pub(crate) data_dir: Option<PathBuf>,
@@ -82,7 +83,7 @@ pub(crate) struct Cli {
     pub(crate) job_id: Option<String>,
     /// The memory that queries share before they spill to disk, such as 500MB; by default half of
     /// the machine's
-    #[arg(long, global = true, value_name = "SIZE", env = QUERY_MEMORY_VARIABLE)]
+    #[arg(long, global = true, value_name = "SIZE", env = "LOADBAY_QUERY_MEMORY")]
     #[arg(hide_env_values = true, value_parser = memory_size)]
     pub(crate) query_memory: Option<u64>,
     /// Print only results, warnings and errors
@@ -93,10 +94,24 @@ pub(crate) struct Cli {
     pub(crate) verbose: bool,
     #[command(flatten)]
     pub(crate) remote: RemoteFlags,
+    #[arg(skip)]
+    pub(crate) typed: Typed,
 }
 
-pub(crate) const DATA_DIR_VARIABLE: &str = "LOADBAY_DATA_DIR";
-pub(crate) const QUERY_MEMORY_VARIABLE: &str = "LOADBAY_QUERY_MEMORY";
+/// Which flags stand on the command line itself. Where they do not apply they are refused, whereas
+/// a variable is set for all commands.
+#[derive(Default)]
+pub(crate) struct Typed {
+    pub(crate) data_dir: bool,
+    pub(crate) query_memory: bool,
+}
+
+impl Typed {
+    fn of(matches: &ArgMatches) -> Self {
+        let is_typed = |id| matches.value_source(id) == Some(ValueSource::CommandLine);
+        Self { data_dir: is_typed("data_dir"), query_memory: is_typed("query_memory") }
+    }
+}
 
 fn memory_size(text: &str) -> Result<u64, &'static str> {
     let text = text.to_ascii_uppercase();
@@ -124,7 +139,9 @@ pub(crate) fn parse() -> Cli {
     }
     grammar
         .try_get_matches_from(std::iter::once("loadbay".into()).chain(line.args))
-        .and_then(|matches| Cli::from_arg_matches(&matches))
+        .and_then(|matches| {
+            Ok(Cli { typed: Typed::of(&matches), ..Cli::from_arg_matches(&matches)? })
+        })
         .unwrap_or_else(|error| escape_quoted_arguments(error).exit())
 }
 

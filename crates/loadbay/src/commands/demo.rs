@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use loadbay_api::{Bucket, JobReference, Progress, QueryConfig, StorageUri};
 use loadbay_schema::{Error, Result};
 use loadbay_server::{Config, Server};
@@ -7,7 +5,7 @@ use loadbay_warehouse::Settings;
 use tempfile::TempDir;
 
 use super::schedule::WebhookFlag;
-use crate::args::{DATA_DIR_VARIABLE, examples, refuse_flags};
+use crate::args::{examples, refuse_flags};
 use crate::browser::BrowserFlag;
 use crate::context::{Context, DEFAULT_PROJECT};
 use crate::failure::Outcome;
@@ -32,10 +30,8 @@ pub(crate) struct Demo {
 
 impl Demo {
     /// The data folder that takes the place of the user's own, until it is dropped.
-    pub(crate) fn folder(data_dir: Option<&Path>) -> Outcome<TempDir> {
-        let inherited = std::env::var_os(DATA_DIR_VARIABLE);
-        let is_given = data_dir.is_some_and(|it| Some(it.as_os_str()) != inherited.as_deref());
-        refuse_flags("the demo, which has a temporary folder", &[("--data_dir", is_given)])?;
+    pub(crate) fn folder(names_another: bool) -> Outcome<TempDir> {
+        refuse_flags("the demo, which has a temporary folder", &[("--data_dir", names_another)])?;
         Ok(TempDir::with_prefix("loadbay-demo-")
             .map_err(|cause| Error::io("create a temporary folder", &cause))?)
     }

@@ -9,6 +9,7 @@ use loadbay_schema::{Error, Result};
 use crate::args::{examples, one_of, refuse_flags, refuse_url};
 use crate::context::Context;
 use crate::failure::{Failure, Outcome};
+use crate::interrupt;
 use crate::terminal::{self, with_progress};
 
 #[derive(clap::Args)]
@@ -77,10 +78,15 @@ impl Extract {
         config.destination_uris = self.destination.split(',').map(String::from).collect();
         let wanted = config.clone().into();
         let job = with_progress("Extracting", |progress| {
+            if !context.remote.has_server() {
+                interrupt::watch(progress);
+            }
             context.run_once(&wanted, self.location.clone(), |job| {
                 context.backend()?.extract(job, &config, progress)
             })
-        })?;
+        });
+        self.conclude(interrupt::error_of(job.as_ref()));
+        let job = job?;
         if let Some(error) = &job.status.error_result {
             return Err(Failure::new(error));
         }
@@ -109,12 +115,20 @@ impl Extract {
             let written = extract.run(rows, Shards::ONE_FILE, &mut stdout, &Default::default());
             return written.map_err(|error| stdout.failure.map_or(error.into(), Failure::output));
         }
-        with_progress("Extracting", |progress| {
+        let written = with_progress("Extracting", |progress| {
+            interrupt::watch(progress);
             progress.start(size);
             extract.run_to_path(rows, Path::new(&self.destination), progress)
-        })?;
+        });
+        self.conclude(written.as_ref().err());
+        written?;
         self.report();
         Ok(())
+    }
+
+    fn conclude(&self, error: Option<&Error>) {
+        let done = format_args!("{} is written", self.destination);
+        interrupt::conclude_either(error, done, "Nothing was written");
     }
 
     fn report(&self) {

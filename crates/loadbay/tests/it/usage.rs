@@ -109,6 +109,21 @@ fn the_data_dir_flag_outranks_the_variable() {
 }
 
 #[test]
+fn flags_of_a_data_folder_are_refused_beside_a_server() {
+    let sandbox = Sandbox::new();
+    for line in ["ls --api=http://127.0.0.1:1", "storage ls --storage_api=http://127.0.0.1:1"] {
+        // The variables are set too, which alone is no mistake.
+        let run = |flag: &str, exit_code| {
+            let mut command = sandbox.command(&format!("{line} --retries=0 {flag}"));
+            Run::of(command.env("LOADBAY_QUERY_MEMORY", "1GB"), exit_code)
+        };
+        run("--data_dir=data", 2).says("`--data_dir` does not apply to a command on a server");
+        run("--query_memory=1GB", 2).says("`--query_memory` does not apply");
+        run("", 1).says("127.0.0.1:1");
+    }
+}
+
+#[test]
 fn a_closed_pipe_is_success() {
     let sandbox = Sandbox::new();
     sandbox.write("long.csv", "more than a pipe holds\n".repeat(50_000));

@@ -14,6 +14,7 @@ use self::advice::Operands;
 use crate::args::{ReadFlags, SourceArgs, examples};
 use crate::context::Context;
 use crate::failure::{Failure, Outcome};
+use crate::interrupt;
 use crate::output::{Format, counted};
 use crate::terminal::{self, with_progress};
 
@@ -53,7 +54,12 @@ impl Check {
         let mut json = json::Writer::new();
         let mut list = |finding: &Finding, schema: Option<&Schema>| json.add(finding, schema);
         let details = Details { findings: is_json.then_some(&mut list), rejects: rejects.as_mut() };
-        let report = with_progress("Checking", |progress| check.run(&sources, details, progress))?;
+        let report = with_progress("Checking", |progress| {
+            interrupt::watch(progress);
+            check.run(&sources, details, progress)
+        });
+        interrupt::conclude(|| "There is no verdict, and no file was written.");
+        let report = report?;
         rejects.map(RejectsFile::commit).transpose()?;
 
         let printed = if is_json {

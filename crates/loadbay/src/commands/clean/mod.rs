@@ -10,6 +10,7 @@ use super::load::print_row_errors;
 use crate::args::{ReadFlags, SourceArgs, examples};
 use crate::context::Context;
 use crate::failure::{Failure, Outcome};
+use crate::interrupt;
 use crate::output::counted;
 use crate::terminal::{self, Severity, with_progress};
 
@@ -71,8 +72,12 @@ impl Clean {
             rejects: self.rejects.as_deref(),
             schema_file: self.schema_out.as_deref(),
         };
-        let cleaned =
-            with_progress("Cleaning", |progress| cleaning.run(&config, &sources, progress));
+        let cleaned = with_progress("Cleaning", |progress| {
+            interrupt::watch(progress);
+            cleaning.run(&config, &sources, progress)
+        });
+        let undone = if is_stream { "The output is incomplete" } else { "No file was written" };
+        interrupt::conclude_either(cleaned.as_ref().err(), "the output is written", undone);
         if stdout.is_closed {
             return Err(Failure::output(io::ErrorKind::BrokenPipe.into()));
         }

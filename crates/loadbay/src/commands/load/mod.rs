@@ -16,6 +16,7 @@ pub(super) use self::report::{print_findings, print_row_errors};
 use crate::args::{SourceArgs, Sources, examples};
 use crate::context::Context;
 use crate::failure::Outcome;
+use crate::interrupt;
 use crate::terminal::with_progress;
 
 #[derive(clap::Args)]
@@ -76,10 +77,19 @@ impl Load {
         config.loadbay.replace_fffd = self.replace_fffd;
 
         let job = with_progress("Loading", |progress| {
+            if !context.remote.has_server() {
+                interrupt::watch(progress);
+            }
             context.run_once(&config.clone().into(), self.location, |job| {
                 context.backend()?.load(job, &config, &local, self.rejects.as_deref(), progress)
             })
-        })?;
+        });
+        interrupt::conclude_either(
+            interrupt::error_of(job.as_ref()),
+            format_args!("the load into {} is committed", self.table),
+            format_args!("{} is unchanged", self.table),
+        );
+        let job = job?;
         let outcome = report::report(context, &config, &job, started.elapsed());
         // A failed load outranks a closed pipe.
         outcome.and(context.format.echo(&job))

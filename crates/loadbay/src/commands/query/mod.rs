@@ -14,6 +14,7 @@ use loadbay_schema::Error;
 use crate::args::{examples, refuse_flags};
 use crate::context::Context;
 use crate::failure::{Failure, Outcome};
+use crate::interrupt;
 use crate::output::{Format, counted, print_rows, start_rows};
 use crate::rerun::Start;
 use crate::terminal::{self, with_progress};
@@ -94,7 +95,11 @@ impl Query {
             return Err(Failure::usage("No query was given")
                 .hint("run `loadbay query 'SELECT 1'`, or `loadbay query < FILE`"));
         }
-        runner.run(&sql, &Progress::default())
+        let progress = Progress::default();
+        if !context.remote.has_server() && !dry_run {
+            interrupt::watch(&progress);
+        }
+        runner.run(&sql, &progress)
     }
 
     fn write_disposition(&self) -> WriteDisposition {
@@ -141,6 +146,18 @@ impl Runner<'_, '_> {
                 };
             Ok((job, rows.filter(|_| prints_rows).map(start_rows).transpose()?))
         });
+        let job = started.as_ref().map(|(job, _)| job);
+        let undone = match job {
+            Ok(job) if job.statistics.num_child_jobs.is_some() => {
+                "The script's committed statements stay done, and the others changed nothing"
+            }
+            _ => "The statement changed nothing",
+        };
+        interrupt::conclude_either(
+            interrupt::error_of(job),
+            "any change that it makes is committed",
+            undone,
+        );
         let (job, mut rows) = started.map_err(|error| report::explain(error, sql))?;
         if job.statistics.num_child_jobs.is_some() {
             self.report_script(&job, &mut rows, progress)?;

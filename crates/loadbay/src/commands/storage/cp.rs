@@ -13,6 +13,7 @@ use super::{as_folder, is_folder, parse_uri, require_objects};
 use crate::args::{examples, expand_path, refuse_url};
 use crate::context::Context;
 use crate::failure::{Failure, Outcome};
+use crate::interrupt;
 use crate::output::{Cell, counted};
 use crate::terminal::{self, with_progress};
 
@@ -53,11 +54,20 @@ impl Cp {
             let progress = Default::default();
             return copies.iter().try_for_each(|(from, to)| transfer(context, from, to, &progress));
         }
+        let mut copied = 0;
         let bytes = with_progress("Copying", |progress| -> Outcome<u64> {
+            interrupt::watch(progress);
             progress.start(copies.iter().map(|(source, _)| source.size()).sum());
-            copies.iter().try_for_each(|(from, to)| transfer(context, from, to, progress))?;
+            for (from, to) in &copies {
+                transfer(context, from, to, progress)?;
+                copied += 1;
+            }
             Ok(progress.done_bytes())
-        })?;
+        });
+        interrupt::conclude(|| {
+            format!("Copied {copied} of {}.", counted(copies.len() as u64, "file"))
+        });
+        let bytes = bytes?;
         let (what, place) = match copies.as_slice() {
             [(source, sink)] => (source.to_string(), sink.to_string()),
             all => (counted(all.len() as u64, "file"), self.destination),

@@ -4,12 +4,10 @@ use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock};
 
 use loadbay_api::{Object, Progress, StorageUri};
+use loadbay_load::TemporaryName;
 use loadbay_schema::Error;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::context::Context;
 use crate::failure::{Failure, Outcome};
@@ -93,37 +91,18 @@ pub(super) fn transfer(
     }
 }
 
-/// Set by Ctrl-C from the first download on, so that the partial file can be removed.
-static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        // A signal that cannot be caught ends the process as usual, and so does a second one.
-        let _ = signal_hook::flag::register_conditional_default(signal, Arc::clone(&interrupted))
-            .and_then(|_| signal_hook::flag::register(signal, Arc::clone(&interrupted)));
-    }
-    interrupted
-});
-
 /// Writes beside `path` and renames, so that `path` is only ever its old self or the whole object.
 fn download(mut reader: Reader, path: &Path) -> Outcome {
-    let interrupted = &*INTERRUPTED;
     let failure = write_failure(path);
     // Unlike a temporary file, this one gets the permissions of any new file.
-    let mut partial = tempfile::Builder::new()
-        .prefix(".loadbay-")
-        .make_in(path.parent().unwrap_or(path), |path| File::create_new(path))
-        .map_err(&failure)?;
+    let made = TemporaryName::new(path.parent().unwrap_or(path), |name| File::create_new(name));
+    let (mut file, name) = made.map_err(&failure)?;
     if let Some(old) = path.symlink_metadata().ok().filter(fs::Metadata::is_file) {
-        partial.as_file().set_permissions(old.permissions()).map_err(&failure)?;
+        file.set_permissions(old.permissions()).map_err(&failure)?;
     }
-    reader.for_each_chunk(|chunk| {
-        if interrupted.load(Relaxed) {
-            return Err(Failure::new(format!("Interrupted; {} was not written", path.display())));
-        }
-        partial.as_file_mut().write_all(chunk).map_err(&failure)
-    })?;
-    partial.as_file().sync_data().map_err(&failure)?;
-    partial.persist(path).map(drop).map_err(|error| failure(error.error))
+    reader.for_each_chunk(|chunk| file.write_all(chunk).map_err(&failure))?;
+    file.sync_data().map_err(&failure)?;
+    name.rename(path).map_err(&failure)
 }
 
 fn write_failure(path: &Path) -> impl Fn(io::Error) -> Failure {
@@ -152,6 +131,7 @@ impl Reader<'_> {
 impl Read for Reader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.content.read(buffer)?;
+        self.progress.check().map_err(io::Error::other)?;
         self.progress.advance(length as u64);
         Ok(length)
     }
