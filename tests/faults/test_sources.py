@@ -85,6 +85,19 @@ def test_a_damaged_file_of_a_table_harms_no_other(changes: Changes, random: Rand
     changes.assert_unchanged()
 
 
+def test_a_changed_bit_among_a_tables_values_is_noticed(changes: Changes, random: Random) -> None:
+    folder = changes.folder
+    before = folder.named_files()
+    texts = [random.randbytes(40).hex() for _ in range(3)]
+    folder.ok("load", "d.harmed", folder.write("rows.csv", "\n".join(texts).encode()), "text")
+    (path,) = (folder.data / name for name in folder.named_files() - before)
+    content = bytearray(path.read_bytes())
+    content[content.index(texts[1].encode()) + random.randrange(80)] ^= 1
+    path.write_bytes(content)
+    for command in [["query", "SELECT * FROM d.harmed"], ["extract", "d.harmed", "out.csv"]]:
+        folder.run(*command).assert_failed("checksum")
+
+
 def load_with_pause(folder: Folder, source: Path, meanwhile: Callable[[Path], None]) -> Ended:
     """Stops the load after its second read of the source."""
     require("strace", "true")

@@ -1,6 +1,7 @@
 //! Turns a header's cells into column names, and matches them to existing ones.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, PoisonError};
 
 use loadbay_api::CharacterMap;
 use loadbay_schema::{Error, Field, Result, Type, names};
@@ -138,6 +139,8 @@ pub(crate) struct NameIndex {
     /// Whether a cell also names the column that detection would have made of it.
     loose: bool,
     map: Option<CharacterMap>,
+    /// The latest answer. One header is asked about several times, and most files share theirs.
+    latest: Mutex<(Vec<String>, Vec<Option<usize>>)>,
 }
 
 impl NameIndex {
@@ -167,6 +170,18 @@ impl NameIndex {
 
     /// For each cell, the column that it names.
     pub(crate) fn find(&self, header: &[String]) -> Vec<Option<usize>> {
+        let latest = || self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        if let (asked, found) = &*latest()
+            && asked == header
+        {
+            return found.clone();
+        }
+        let found = self.search(header);
+        *latest() = (header.to_vec(), found.clone());
+        found
+    }
+
+    fn search(&self, header: &[String]) -> Vec<Option<usize>> {
         let lookup = |name: &str| self.by_name.get(&names::fold(name)).copied();
         if !self.loose {
             return header.iter().map(|cell| lookup(cell)).collect();

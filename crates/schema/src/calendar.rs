@@ -73,11 +73,8 @@ pub const fn civil_from_days(days: i32) -> (i32, u32, u32) {
     let day_of_year = (quarters % 1461 / 4) as u32;
     let months_since_march = (5 * day_of_year + 2) / 153;
     let day = day_of_year - (153 * months_since_march + 2) / 5 + 1;
-    if months_since_march < 10 {
-        (year, months_since_march + 3, day)
-    } else {
-        (year + 1, months_since_march - 9, day)
-    }
+    let is_next_year = (months_since_march >= 10) as u32;
+    (year + is_next_year as i32, months_since_march + 3 - 12 * is_next_year, day)
 }
 
 /// Days since 1970-01-01, if this is a date from 0001-01-01 to 9999-12-31.

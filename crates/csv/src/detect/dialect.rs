@@ -59,11 +59,11 @@ pub fn sniff(sample: &[u8], complete: bool, encoding: Encoding, mut given: Given
         start = len;
     }
     let text = &sample[start..];
-    let candidate = |delimiter, quote, max_rows| {
+    let candidate = |delimiter, quote, given: &Given<'_>, max_rows| {
         // Allowing quoted line breaks costs nothing, and the first may come after any sample.
         let quoted_newlines = given.quoted_newlines.unwrap_or(true);
         let dialect = Dialect { delimiter, quote, quoted_newlines };
-        Candidate::new(text, complete, encoding, dialect, &given, max_rows)
+        Candidate::new(text, complete, encoding, dialect, given, max_rows)
     };
     let first_quote = given.quote.unwrap_or(Some(b'"'));
     let may_have_single_quotes = |dialect: Dialect, len: usize| {
@@ -71,15 +71,16 @@ pub fn sniff(sample: &[u8], complete: bool, encoding: Encoding, mut given: Given
         given.quote.is_none() && memchr::memchr_iter(b'\'', &text[..len]).any(opens)
     };
     let with_best_quote = |delimiter| {
-        let double = candidate(delimiter, first_quote, MAX_ROWS);
+        let double = candidate(delimiter, first_quote, &given, MAX_ROWS);
         let single = may_have_single_quotes(double.dialect, double.len)
-            .then(|| candidate(delimiter, Some(b'\''), MAX_ROWS));
+            .then(|| candidate(delimiter, Some(b'\''), &given, MAX_ROWS));
         single.filter(|single| single.is_clearly_quoted(&double)).unwrap_or(double)
     };
 
     let glance =
         given.usual_delimiter.filter(|&usual| given.delimiter.is_none_or(|it| it == usual));
-    let glance = glance.map(|delimiter| candidate(delimiter, first_quote, GLANCE_ROWS));
+    let untitled = Given { at_table: true, ..given };
+    let glance = glance.map(|delimiter| candidate(delimiter, first_quote, &untitled, GLANCE_ROWS));
     let best = glance
         .filter(|it| it.plainly_fits(&given) && !may_have_single_quotes(it.dialect, text.len()))
         .unwrap_or_else(|| match given.delimiter {
@@ -255,7 +256,7 @@ impl Candidate {
             return false;
         };
         let is_values = |row: &Row| row.kinds[0].is_typed() && 2 * row.filled() > width;
-        (self.table_start, self.quoting_faults) == (0, 0)
+        self.quoting_faults == 0
             && self.rows.iter().all(|row| row.cells.len() == width)
             && match known(&first.cells) {
                 0 => self.rows.iter().all(is_values) && header::judge(&self.rows) == Header::No,

@@ -1,7 +1,8 @@
 //! Gets a file onto the disk while the next part of it is being made.
 //!
-//! A load is not done until its files are flushed, so copying them into the page cache first
-//! would only cost time. Large files are written by a second thread and, on Linux, past the cache.
+//! A file has to reach the disk in the end, so copying it into the page cache first would only
+//! cost time and push other files out. Large files are written by a second thread and, on Linux,
+//! past the cache.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -15,7 +16,7 @@ const BUFFER_BYTES: usize = 1 << 20;
 /// Enough to take an ordinary row group without waiting for the disk.
 const MAX_BUFFERS: usize = 8;
 
-pub(super) struct DiskFile {
+pub(crate) struct DiskFile {
     file: File,
     buffer: Buffer,
     len: u64,
@@ -51,7 +52,12 @@ impl Buffer {
 
 impl DiskFile {
     pub(super) fn create(path: &Path) -> io::Result<Self> {
-        Ok(Self { file: File::create_new(path)?, buffer: Buffer::new(), len: 0, background: None })
+        File::create_new(path).map(Self::new)
+    }
+
+    /// `file` must be empty.
+    pub(crate) fn new(file: File) -> Self {
+        Self { file, buffer: Buffer::new(), len: 0, background: None }
     }
 
     pub(super) fn len(&self) -> u64 {
@@ -86,11 +92,15 @@ impl DiskFile {
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
-    /// Returns once the whole file is on the disk.
-    pub(super) fn finish(mut self) -> io::Result<()> {
+    /// Writes what is left, without flushing it.
+    pub(crate) fn into_file(mut self) -> io::Result<File> {
         self.wait()?;
-        self.file.write_all(self.buffer.content())?;
-        self.file.sync_all()
+        self.file.write_all(self.buffer.content()).map(|()| self.file)
+    }
+
+    /// Returns once the whole file is on the disk.
+    pub(super) fn finish(self) -> io::Result<()> {
+        self.into_file()?.sync_all()
     }
 }
 

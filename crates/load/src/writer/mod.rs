@@ -26,6 +26,7 @@ use parquet::schema::types::SchemaDescPtr;
 pub use self::batches::BatchWriter;
 pub(crate) use self::batches::{logical_bytes, pieces};
 use self::column::{ColumnWriter, Scratch};
+pub(crate) use self::disk::DiskFile;
 use self::file::FileWriter;
 use self::page::Pages;
 

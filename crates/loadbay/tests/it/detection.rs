@@ -169,6 +169,20 @@ fn the_files_of_one_load_match_by_name() {
 }
 
 #[test]
+fn a_later_file_that_starts_like_the_first_is_still_read_in_its_own_way() {
+    let sandbox = Sandbox::new();
+    let plain = "1,a\n".repeat(30);
+    sandbox.write("p1.csv", "id,v\n1,a\n");
+    sandbox.write("p2.csv", &format!("id,v\n{plain}2,'b,c'\n3,'d,e'\n"));
+    sandbox.write("p3.csv", &format!("Sales report,\n,\nid,v\n{plain}"));
+    sandbox.write("p4.csv", &format!("id,v\n{}", "1,a,\n".repeat(30)));
+    sandbox.write("p5.csv", &plain);
+    sandbox.ok("load d.t p*.csv");
+    let query = "query --format=csv 'SELECT id, v, COUNT(*) FROM d.t GROUP BY ALL ORDER BY 1'";
+    sandbox.ok(query).prints("1,a,121\n2,\"b,c\",1\n3,\"d,e\",1\n");
+}
+
+#[test]
 fn with_a_schema_row_one_is_a_header_only_if_it_matches() {
     load("Title\nA,B\nx,y\n", "a,b", "a:STRING,b:STRING", "x,y\n");
     load("c,d\nx,y\n", "a,b", "a:STRING,b:STRING", "c,d\nx,y\n");
