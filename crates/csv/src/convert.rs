@@ -73,7 +73,7 @@ impl Layout {
         let mut converted = self.convert_text(target, &text, evidence)?;
         if self.options.marks_respelled
             && !target.is_text()
-            && target.parser.parse(&text).ok() != converted.value
+            && !target.parser.parse(&text).is_ok_and(|read| Some(read) == converted.value)
         {
             converted.change.get_or_insert(Change::Respelled);
         }

@@ -234,10 +234,6 @@ impl Run<'_> {
         (self.new_file)().parent().map(Path::to_owned)
     }
 
-    pub(crate) fn check_cancelled(&self) -> Result<()> {
-        if self.progress.is_cancelled() { Err(Error::cancelled()) } else { Ok(()) }
-    }
-
     pub(crate) fn loaded(
         &self,
         schema: Schema,

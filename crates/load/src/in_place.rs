@@ -23,7 +23,7 @@ use crate::{Load, LoadPlan, Outcome, Source, SourceFormat, notices, options};
 
 /// How much of an object [`Request::plan`] should be given.
 pub const HEAD_BYTES: u64 = 128 << 10;
-/// BigQuery's limit for a file that has gzip or quoted line breaks.
+/// BigQuery's limit for a file that has gzip or quoted line breaks, in the lesser sense of 4 GB.
 pub const MAX_UNSPLITTABLE_BYTES: u64 = 4_000_000_000;
 pub const NO_SCHEMA: &str = "there is no schema, and BigQuery's detection loses data";
 const DISAGREEMENT: &str = "BigQuery would refuse or change some of the first rows";
@@ -46,7 +46,7 @@ impl Head<'_> {
     }
 
     fn is_compressed(&self) -> bool {
-        self.bytes.starts_with(&crate::clean::gzip::HEADER[..2])
+        self.bytes.starts_with(&crate::gzip::HEADER[..2])
     }
 
     /// What it holds once unpacked, and whether that is all of the object.

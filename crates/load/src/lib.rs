@@ -9,6 +9,8 @@ mod columns;
 mod external;
 pub mod extract;
 mod format;
+pub mod formulas;
+mod gzip;
 mod hive;
 pub mod in_place;
 mod json;

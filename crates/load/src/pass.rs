@@ -9,7 +9,7 @@ use std::thread;
 use loadbay_api::Progress;
 use loadbay_csv::repair::{Mending, MendingReader, Repair, Rows};
 use loadbay_csv::{Block, Change, Dialect, Input, Layout, Scan, Worker, scan};
-use loadbay_schema::{Error, Result};
+use loadbay_schema::Result;
 
 use crate::Load;
 use crate::plan::Columns;
@@ -36,6 +36,17 @@ pub(crate) trait Sink: Send {
     /// About how much memory a piece holds.
     fn piece_bytes(_: &Self::Piece) -> usize {
         0
+    }
+}
+
+/// For a pass that is only after errors and evidence.
+pub(crate) struct Discard;
+
+impl Sink for Discard {
+    type Piece = ();
+
+    fn write(&mut self, _: &Layout, _: &Rows<'_>) -> Result<()> {
+        Ok(())
     }
 }
 
@@ -93,6 +104,10 @@ pub(crate) fn run<S: Sink>(
     Ok((held || tally.has_failed()).then(|| lanes.into_iter().map(|lane| lane.sink).collect()))
 }
 
+pub(crate) fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get)
+}
+
 pub(crate) fn threads(reading: &Reading<'_>) -> usize {
     threads_for(&reading.sources)
 }
@@ -100,10 +115,7 @@ pub(crate) fn threads(reading: &Reading<'_>) -> usize {
 pub(crate) fn threads_for(sources: &Sources<'_>) -> usize {
     match sources.total_bytes().map_or(u64::MAX, |bytes| bytes / MIN_BYTES_PER_THREAD) {
         0 | 1 => 1,
-        useful => {
-            let cores = thread::available_parallelism().map_or(1, NonZero::get);
-            useful.min(cores as u64) as usize
-        }
+        useful => useful.min(cores() as u64) as usize,
     }
 }
 
@@ -177,9 +189,7 @@ impl<'a, S: Sink> Worker<Pass<'a, S>> for Lane<S> {
         file: &SourceFile,
         block: &mut Block,
     ) -> Result<(Findings, Option<S::Piece>)> {
-        if pass.progress.is_cancelled() {
-            return Err(Error::cancelled());
-        }
+        pass.progress.check()?;
         let rows = self.reader.read(&file.layout, file.mending.as_ref(), block);
         if rows.batch.changes.iter().any(|&(.., change)| change == Change::Deferred) {
             pass.contradicted.store(true, Relaxed);

@@ -13,6 +13,7 @@ use loadbay_csv::{BadRecord, Block, Encoding, Layout};
 use loadbay_schema::{Result, RowError};
 
 use crate::Source;
+use crate::formulas::{BREAKS, is_formula, is_inner_formula};
 use crate::staged::StagedFile;
 
 const HEADER: &str = "file,line,column,cause,record,record_base64\n";
@@ -60,22 +61,15 @@ fn inert(text: &str) -> Cow<'_, str> {
     if text.contains(is_active) {
         text = text.replace(is_active, "\u{FFFD}").into();
     }
-    if text.trim_start().starts_with(['=', '+', '-', '@']) {
+    if is_formula(&text) {
         text.to_mut().insert(0, '\'');
     }
-    // A spreadsheet that expects other separators overlooks the quotes, and starts a cell at each.
-    let pieces = || text.split_inclusive([';', '\t', '\n']);
-    if pieces().any(is_formula) {
-        let parts = pieces().flat_map(|piece| [if is_formula(piece) { "'" } else { "" }, piece]);
-        return String::from_iter(parts).into();
+    let pieces = || text.split_inclusive(BREAKS);
+    if pieces().any(is_inner_formula) {
+        let guarded = |piece| [if is_inner_formula(piece) { "'" } else { "" }, piece];
+        return String::from_iter(pieces().flat_map(guarded)).into();
     }
     text
-}
-
-/// A sign is harmless unless a call or a link follows, so negative numbers stay as they are.
-fn is_formula(piece: &str) -> bool {
-    let piece = piece.trim_start_matches([' ', '"']);
-    piece.starts_with('=') || piece.starts_with(['+', '-', '@']) && piece.contains(['(', '!'])
 }
 
 /// Appears under its name on [`Self::commit`]. To start again, drop it and create another.

@@ -41,8 +41,7 @@ impl Load {
     ) -> Result<(Schema, Vec<StoredFile>)> {
         let &Run { sources, new_file, progress, .. } = run;
         let may_read_twice = self.repairs() || !matches!(self.columns, Columns::Given(_));
-        let spool_folder =
-            may_read_twice.then(|| new_file().parent().map(Path::to_owned)).flatten();
+        let spool_folder = may_read_twice.then(|| run.spool_folder()).flatten();
         let encoding = options::encoding(&self.config)?;
         let mut reading = Reading::new(self, Sources::new(sources, encoding, spool_folder))?;
 

@@ -11,7 +11,7 @@ use loadbay_csv::repair::Rows;
 use loadbay_schema::{Error, Result, Schema};
 
 use crate::format::Run;
-use crate::pass::{self, Sink};
+use crate::pass::{self, Discard, Sink};
 use crate::reading::Reading;
 use crate::source::Sources;
 use crate::tally::Tally;
@@ -76,16 +76,6 @@ impl Reading<'_> {
         passed?;
         rejects.map(RejectsFile::commit).transpose()?;
         verdict.map(|()| schema)
-    }
-}
-
-struct Discard;
-
-impl Sink for Discard {
-    type Piece = ();
-
-    fn write(&mut self, _: &Layout, _: &Rows<'_>) -> Result<()> {
-        Ok(())
     }
 }
 

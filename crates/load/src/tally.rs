@@ -159,10 +159,13 @@ impl Tally {
         if !self.has_failed() {
             return Ok(());
         }
-        Err(Error::invalid(format!(
-            "Error while reading data, error message: CSV processing encountered too many errors, giving up. Rows: {}; errors: {}; max bad: {}; error percent: 0",
-            self.split_rows, self.report.bad_records, self.max_bad_records
-        )))
+        Err(Error::in_data(
+            None,
+            format_args!(
+                "CSV processing encountered too many errors, giving up. Rows: {}; errors: {}; max bad: {}; error percent: 0",
+                self.split_rows, self.report.bad_records, self.max_bad_records
+            ),
+        ))
     }
 
     /// Counts are left out of a failed load's report, since it may not have read every row.

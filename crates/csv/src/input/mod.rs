@@ -375,9 +375,7 @@ impl Input {
 
     /// A failure that concerns the whole file, worded as BigQuery words those.
     pub fn error(&self, detail: &str) -> Error {
-        let file = self.name().map(|name| format!(" File: {name}")).unwrap_or_default();
-        let message = format!("Error while reading data, error message: {detail}{file}");
-        Error { location: self.name().map(String::from), ..Error::invalid(message) }
+        Error::in_data(self.name(), detail)
     }
 
     fn read_error(&self, cause: &io::Error) -> Error {

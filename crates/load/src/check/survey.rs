@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use loadbay_api::Progress;
 use loadbay_csv::detect::Decision;
 use loadbay_csv::{Block, Dialect, Evidence, Input, Layout, Reader, Scan, Worker, scan};
-use loadbay_schema::{Error, Result};
+use loadbay_schema::Result;
 
 use super::finding::{Finding, Problem};
 use super::inspect::{Inspection, Need, Observed, Quota, Rules};
@@ -143,9 +143,7 @@ impl<'a> Worker<Survey<'a>> for Lane {
         file: &SurveyedFile,
         block: &mut Block,
     ) -> Result<Observed> {
-        if survey.progress.is_cancelled() {
-            return Err(Error::cancelled());
-        }
+        survey.progress.check()?;
         // An earlier file's findings come before those that have been described.
         if std::mem::replace(&mut self.file, file.index) > file.index {
             self.quota = Quota::default();

@@ -6,8 +6,8 @@ use loadbay_csv::repair::{CsvWriter, Rows, Written};
 use loadbay_schema::{Result, Schema};
 
 use super::Draft;
-use super::gzip::Deflated;
 use super::parts::Parts;
+use crate::gzip::Deflated;
 use crate::notices;
 use crate::pass::{self, Sink};
 use crate::reading::Reading;

@@ -1,7 +1,6 @@
 //! Rewrites sources as files that BigQuery loads, by the rules of a load that repairs.
 
 mod csv;
-pub(crate) mod gzip;
 mod parts;
 mod repairs;
 
@@ -17,7 +16,7 @@ use self::csv::CsvOutput;
 use self::parts::Parts;
 pub(crate) use self::repairs::about_repair;
 use crate::columns::ColumnSet;
-use crate::pass::{self, Sink};
+use crate::pass::{self, Discard, Sink};
 use crate::reading::Reading;
 use crate::source::Sources;
 use crate::staged::StagedFile;
@@ -258,16 +257,6 @@ impl Sink for InOrder<'_> {
 
     fn finish(&mut self) -> Result<()> {
         self.0.finish()
-    }
-}
-
-struct Discard;
-
-impl Sink for Discard {
-    type Piece = ();
-
-    fn write(&mut self, _: &Layout, _: &Rows<'_>) -> Result<()> {
-        Ok(())
     }
 }
 

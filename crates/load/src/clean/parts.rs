@@ -9,8 +9,8 @@ use loadbay_csv::Dialect;
 use loadbay_schema::{Error, Result};
 
 use super::Output;
-use super::gzip::{self, Deflated};
 use crate::Source;
+use crate::gzip::{self, Deflated};
 use crate::staged::StagedFile;
 
 pub(super) struct Parts<'a> {

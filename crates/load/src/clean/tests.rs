@@ -148,6 +148,13 @@ fn a_broken_header_does_not_break_the_rows() {
 }
 
 #[test]
+fn a_blank_that_is_null_is_written_as_nothing() {
+    let fixture = Fixture::new("n,day\n1,2024-01-31\n2, \n");
+    fixture.clean("out.csv", false, None).unwrap();
+    assert_eq!(fs::read_to_string(fixture.path("out.csv")).unwrap(), "n,day\n1,2024-01-31\n2,\n");
+}
+
+#[test]
 fn rejects_keep_their_bytes() {
     let fixture = Fixture::new(b"a,b\r\n1,2\r\n=x\0\xFF\r\n3,4\r\n5,6,\"7\"\r\n");
     let cleaned = fixture.clean("out.csv.gz", false, None).unwrap();

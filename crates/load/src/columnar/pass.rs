@@ -133,7 +133,7 @@ impl<'a> Pass<'a> {
         let mut next =
             || Ok(batches.next().map(|batch| normalize_rows(&batch?, &file.schema)).transpose()?);
         while let Some(records) = guarded(&mut next).map_err(damaged)? {
-            self.run.check_cancelled()?;
+            self.run.progress.check()?;
             let columns = file.members.convert(&records);
             let columns =
                 columns.map_err(|detail| file.locate(&records, rows_before + rows, detail))?;

@@ -14,7 +14,6 @@ mod typed;
 
 use std::collections::VecDeque;
 use std::iter::zip;
-use std::num::NonZero;
 use std::path::Path;
 use std::{panic, thread};
 
@@ -27,6 +26,7 @@ pub use self::cells::push_text;
 pub use self::lines::{JsonObjects, Style, write_lines};
 use self::parquet::Parquet;
 use self::text::Text;
+use crate::pass;
 use crate::staged::StagedFile;
 use crate::writer::logical_bytes;
 
@@ -153,7 +153,7 @@ fn write<F: Format>(
     out: &mut dyn Output,
     progress: &Progress,
 ) -> Result<()> {
-    let cores = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+    let cores = pass::cores().min(MAX_THREADS);
     let start = |out: &mut dyn Output| out.start_file().and_then(|()| format.start(out));
     let (mut file, mut files, mut file_bytes) = (start(out)?, 1, 0);
     thread::scope(|threads| {
@@ -166,9 +166,7 @@ fn write<F: Format>(
             }
             let Some((encoder, bytes)) = encoding.pop_front() else { return Ok(()) };
             let piece = encoder.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?;
-            if progress.is_cancelled() {
-                return Err(Error::cancelled());
-            }
+            progress.check()?;
             if file_bytes > 0 && file_bytes + bytes > shards.max_bytes {
                 format.end(&mut file, out)?;
                 (file, files, file_bytes) = (start(out)?, files + 1, 0);

@@ -11,7 +11,7 @@ use loadbay_schema::{Error, Result, Schema};
 use super::cells::{Cells, Syntax};
 use super::records::Records;
 use super::{Format, Output, Style, refuse_compression};
-use crate::clean::gzip::{self, Deflated};
+use crate::gzip::{self, Deflated};
 
 pub(super) struct Text {
     records: Records,

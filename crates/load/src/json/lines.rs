@@ -34,7 +34,7 @@ impl<'a, T> Pass<'a, T> {
     /// Reports progress, and fails if the load has been cancelled.
     pub(super) fn advance(&self) -> Result<()> {
         self.run.progress.advance(self.sources.take_bytes_read());
-        self.run.check_cancelled()
+        self.run.progress.check()
     }
 }
 

@@ -12,7 +12,6 @@ mod segments;
 mod values;
 
 use std::collections::BTreeMap;
-use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
@@ -25,7 +24,7 @@ pub use self::expiry::refuse_expired;
 use self::packing::Packing;
 use self::runs::Runs;
 use self::segments::{Merge, Segment};
-use crate::BatchWriter;
+use crate::{BatchWriter, pass};
 
 /// More would make the runs short, and each writer has buffers of its own.
 const MAX_THREADS: usize = 4;
@@ -52,7 +51,7 @@ impl Arranger<'_> {
         read: impl Fn(T) -> B + Sync,
     ) -> Result<Vec<StoredFile>> {
         let packing = Packing::new(self.schema, self.arrangement)?;
-        let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+        let threads = pass::cores().min(MAX_THREADS);
         let share = self.memory_bytes / threads;
 
         let spilled = share_out(inputs, threads, |inputs| {

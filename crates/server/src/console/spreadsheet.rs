@@ -3,14 +3,9 @@
 
 use arrow_array::Array;
 use loadbay_load::extract::{JsonObjects, Style, push_text};
+use loadbay_load::formulas::{BREAKS, is_formula, is_inner_formula};
 use loadbay_schema::text::Value;
 use loadbay_schema::{Field, Schema, Type};
-
-const EQUALS: [char; 2] = ['=', '＝'];
-const SIGNS: [char; 6] = ['+', '-', '@', '＋', '－', '＠'];
-/// A spreadsheet that expects semicolons or tabs overlooks the quotes, and starts a cell after
-/// each of these.
-const BREAKS: [char; 4] = [';', '\t', '\r', '\n'];
 
 /// Records and arrays are spelled in this style of JSON.
 pub(super) struct Spreadsheet(pub(super) &'static JsonObjects);
@@ -81,16 +76,4 @@ fn quote_from(start: usize, out: &mut Vec<u8>) {
         out.extend_from_slice(text.as_bytes());
     }
     out.push(b'"');
-}
-
-fn is_formula(text: &str) -> bool {
-    let is_unseen = |c: char| c.is_whitespace() || c.is_control() || c == '\u{FEFF}';
-    let text = text.trim_start_matches(is_unseen);
-    text.starts_with(EQUALS) || text.starts_with(SIGNS)
-}
-
-/// Here a sign is left alone unless a call or a link follows, for lists' sake.
-fn is_inner_formula(cell: &str) -> bool {
-    let cell = cell.trim_start_matches([' ', '"']);
-    cell.starts_with(EQUALS) || (cell.starts_with(SIGNS) && cell.contains(['(', '!']))
 }

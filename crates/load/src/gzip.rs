@@ -9,7 +9,7 @@ use loadbay_schema::{Error, Result};
 /// Deflate, no name, no time, an unknown system.
 pub(crate) const HEADER: [u8; 10] = [0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 0xFF];
 const EMPTY_LAST_BLOCK: [u8; 2] = [3, 0];
-pub(super) const TRAILER_BYTES: u64 = EMPTY_LAST_BLOCK.len() as u64 + 8;
+pub(crate) const TRAILER_BYTES: u64 = EMPTY_LAST_BLOCK.len() as u64 + 8;
 
 /// Deflate blocks that end on a byte boundary, so that others can follow.
 pub(crate) struct Deflated {
