@@ -12,9 +12,12 @@ use loadbay_schema::{Field, Type};
 use super::{Style, json};
 use crate::arrays::as_bytes;
 
-/// Spellings are forgotten when they add up to this, so that they stay in the cache.
-const MAX_TEXT_BYTES: usize = 1 << 20;
+/// Room for the spellings that are remembered. When it is full, all are forgotten.
+const MEMO_BYTES: usize = 256 << 10;
 const MEMO_BITS: u32 = 14;
+/// A column whose values were mostly new this many times running does without the memo, until
+/// the count wraps around.
+const MAX_POOR_TURNS: u8 = 8;
 
 #[derive(Clone, Copy)]
 pub(super) enum Syntax {
@@ -26,10 +29,14 @@ pub(super) enum Syntax {
 /// The cells of some rows.
 #[derive(Default)]
 pub(super) struct Cells {
+    /// Starts with the room for remembered spellings.
     pub(super) text: Vec<u8>,
     /// Where each is in `text`, a column after another. That of a NULL is empty.
     pub(super) places: Vec<Range<usize>>,
     memo: Vec<Spelling>,
+    memo_bytes: usize,
+    /// One for each column.
+    poor_turns: Vec<u8>,
 }
 
 #[derive(Clone, Default)]
@@ -42,8 +49,9 @@ impl Cells {
     /// Makes way for other rows.
     pub(super) fn clear(&mut self) {
         self.places.clear();
-        if self.memo.is_empty() || self.text.len() > MAX_TEXT_BYTES {
-            self.text.clear();
+        self.text.resize(MEMO_BYTES, 0);
+        if self.memo.is_empty() || self.memo_bytes > MEMO_BYTES * 15 / 16 {
+            self.memo_bytes = 0;
             self.memo.clear();
             self.memo.resize(1 << MEMO_BITS, Spelling::default());
         }
@@ -114,27 +122,39 @@ impl Cells {
         syntax: Syntax,
         values: impl Iterator<Item = (Option<u128>, Value<'v>)>,
     ) {
-        let Self { text, places, memo } = self;
+        let Self { text, places, memo, memo_bytes, poor_turns } = self;
         let memo: &mut [_; 1 << MEMO_BITS] = memo.first_chunk_mut().expect("`clear` has made it");
+        let column = places.len() / array.len();
+        poor_turns.resize(poor_turns.len().max(column + 1), 0);
+        let (uses_memo, mut known_values) = (poor_turns[column] < MAX_POOR_TURNS, 0);
         let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0);
         places.extend(values.enumerate().map(|(row, (key, value))| {
             if nulls.is_some_and(|nulls| nulls.is_null(row)) {
                 return 0..0;
             }
-            let Some(key) = key.filter(|_| text.len() < 2 * MAX_TEXT_BYTES) else {
+            let Some(key) = key.filter(|_| uses_memo) else {
                 return spell(text, &value, ty, syntax);
             };
             let (low, high) = (key as u64, (key >> 64) as u64);
             let mixed = (low ^ low >> 32 ^ high.rotate_left(21)).wrapping_add((ty as u64) << 12);
             let hash = mixed.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - MEMO_BITS);
             let known = &mut memo[hash as usize];
-            if known.value != Some((ty, low, high)) {
-                let Range { start, end } = spell(text, &value, ty, syntax);
+            if known.value == Some((ty, low, high)) {
+                known_values += 1;
+                return known.place.0 as usize..known.place.1 as usize;
+            }
+            let place = spell(text, &value, ty, syntax);
+            let (start, end) = (*memo_bytes, *memo_bytes + place.len());
+            if end <= MEMO_BYTES {
+                text.copy_within(place.clone(), start);
                 *known =
                     Spelling { value: Some((ty, low, high)), place: (start as u32, end as u32) };
+                *memo_bytes = end;
             }
-            known.place.0 as usize..known.place.1 as usize
+            place
         }));
+        let paid = 2 * known_values >= array.len() - array.null_count();
+        poor_turns[column] = if paid { 0 } else { poor_turns[column].wrapping_add(1) };
     }
 }
 
