@@ -27,6 +27,8 @@ INTERFACES = ["cli", "rest", "sql"]
 PEERS = ["Polars", "DuckDB"]
 # Below this size the start of Python and Polars is most of the wait, so it counts.
 WHOLE_PROCESS_BYTES = 10**6
+# Counting the rows of a larger text would take longer than all the jobs.
+MAX_COUNTED_BYTES = 10**9
 TABLE = {"projectId": "local", "datasetId": "d", "tableId": "t"}
 FORMATS = {".csv": "CSV", ".json": "NEWLINE_DELIMITED_JSON", ".parquet": "PARQUET"}
 
@@ -217,7 +219,8 @@ def prepared(task: Task, loadbay: Path, interfaces: list[str]) -> Iterator[Race]
 def take_turns(
     race: Race, ours: list[str], peers: list[str], rounds: int
 ) -> dict[str, list[Result]]:
-    runs = {runner: [race.run(runner, counts=True)] for runner in [*ours, *peers]}
+    counts = race.task.forms.size <= MAX_COUNTED_BYTES or race.task.job.command == "load"
+    runs = {runner: [race.run(runner, counts)] for runner in [*ours, *peers]}
     if len({results[0].rows for results in runs.values()}) > 1:
         raise SystemExit(f"{race.task.job.title} gave different numbers of rows: {runs}")
     fastest = min((runs[peer][0].seconds for peer in peers), default=0)
