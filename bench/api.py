@@ -38,9 +38,15 @@ SMALL_ROWS = 10
 BATCH_ROWS = 500
 BATCHES = 40
 # A race ends early once it has taken this long.
-RACE_SECONDS = 4
+RACE_SECONDS = 8
 SMALL_RUNS_FACTOR = 10
 SELECT_ALL = "SELECT * FROM d.t"
+JSON_JOB = "A table to pandas, as JSON"
+PAGES_JOB = "Its pages, to the last byte"
+ARROW_JOBS = {
+    "LZ4_FRAME": "A result to pandas, as Arrow with LZ4",
+    None: "A result to pandas, as plain Arrow",
+}
 GCS_PEER = "gcp-storage-emulator"
 LISTING_SCRIPT = """
 import sys
@@ -126,6 +132,22 @@ def read_pages(endpoint: Endpoint, path: str, token_name: str, item: bytes) -> i
         token = found[1].decode()
 
 
+def row_pages(endpoint: Endpoint) -> int:
+    path = f"{PROJECT}/datasets/d/tables/t/data?formatOptions.useInt64Timestamp=true"
+    return read_pages(endpoint, path, "pageToken", b'"f":')
+
+
+def json_frame(endpoint: Endpoint) -> Any:
+    return endpoint.bigquery.list_rows("d.t").to_dataframe(create_bqstorage_client=False)
+
+
+def arrow_frame(endpoint: Endpoint, codec: str | None) -> Any:
+    result = endpoint.bigquery.query_and_wait(
+        SELECT_ALL, query_results_format="ARROW", compression_codec=codec
+    )
+    return result.to_dataframe(create_bqstorage_client=False)
+
+
 @dataclass(frozen=True)
 class Bench:
     case: Case
@@ -163,41 +185,41 @@ class Bench:
             theirs.load(file, "d.t", case, source_format="PARQUET")
             yield ours, theirs, case
 
-    def pandas(self, rows: int) -> None:
+    def json_pages(self, rows: int) -> None:
         size, rounds = f"{rows:,} rows", self.rounds(rows == SMALL_ROWS)
-
-        def frame(endpoint: Endpoint) -> Any:
-            return endpoint.bigquery.list_rows("d.t").to_dataframe(create_bqstorage_client=False)
-
-        def pages(endpoint: Endpoint) -> int:
-            path = f"{PROJECT}/datasets/d/tables/t/data?formatOptions.useInt64Timestamp=true"
-            return read_pages(endpoint, path, "pageToken", b'"f":')
-
         with self.warehouses(rows) as (ours, theirs, _):
-            job = "A table to pandas, as JSON"
-            mine, other = partial(frame, ours), partial(frame, theirs)
-            race(job, size, mine, "bqemulator", other, rounds, same_frames)
-            job = "The same pages, to the last byte"
-            race(job, size, partial(pages, ours), "bqemulator", partial(pages, theirs), rounds)
+            mine, other = partial(json_frame, ours), partial(json_frame, theirs)
+            race(JSON_JOB, size, mine, "bqemulator", other, rounds, same_frames)
+            count_mine, count_other = partial(row_pages, ours), partial(row_pages, theirs)
+            race(PAGES_JOB, size, count_mine, "bqemulator", count_other, rounds)
 
     def arrow(self, rows: int) -> None:
         size, rounds = f"{rows:,} rows", self.rounds(rows == SMALL_ROWS)
-        with self.warehouses(rows) as (ours, theirs, case), connect() as database:
-            parquet = sql_string(case.csv.with_name("t.parquet"))
-
-            def inline() -> Any:
-                result = ours.bigquery.query_and_wait(SELECT_ALL, query_results_format="ARROW")
-                return result.to_dataframe(create_bqstorage_client=False)
+        with self.warehouses(rows) as (ours, theirs, _):
 
             def streamed() -> Any:
                 return theirs.bigquery.list_rows("d.t").to_dataframe(bqstorage_client=theirs.reader)
 
-            def in_process() -> Any:
-                return database.sql(f"FROM {parquet}").df()
+            for codec, job in ARROW_JOBS.items():
+                mine = partial(arrow_frame, ours, codec)
+                race(job, size, mine, "bqemulator over gRPC", streamed, rounds, same_frames)
 
-            job = "A result to pandas, as Arrow"
-            race(job, size, inline, "bqemulator over gRPC", streamed, rounds, same_frames)
-            race(job, size, inline, "DuckDB in process", in_process, rounds, same_frames)
+    def floor(self, rows: int) -> None:
+        """Beside a library, which has no server and no client to pay for."""
+        size, peer = f"{rows:,} rows", "DuckDB in process"
+        with (
+            self.sample(rows) as (_, folder),
+            emulators.loadbay(self.loadbay, folder / "data") as ours,
+            connect() as database,
+        ):
+
+            def frame() -> Any:
+                return database.sql(f"FROM {sql_string(folder / 't.parquet')}").df()
+
+            race(JSON_JOB, size, partial(json_frame, ours), peer, frame, self.runs, same_frames)
+            race(PAGES_JOB, size, partial(row_pages, ours), peer, lambda: len(frame()), self.runs)
+            mine = partial(arrow_frame, ours, "LZ4_FRAME")
+            race(ARROW_JOBS["LZ4_FRAME"], size, mine, peer, frame, self.runs, same_frames)
 
     def output(self, rows: int) -> None:
         with self.sample(rows) as (case, folder):
@@ -284,8 +306,7 @@ class Bench:
             race(
                 "`list_blobs`", size, partial(names, ours), GCS_PEER, partial(names, theirs), rounds
             )
-            job = "The same pages, to the last byte"
-            race(job, size, partial(pages, ours), GCS_PEER, partial(pages, theirs), rounds)
+            race(PAGES_JOB, size, partial(pages, ours), GCS_PEER, partial(pages, theirs), rounds)
             race("`storage ls`", size, listed, f"a script on {GCS_PEER}", scripted, rounds)
 
     def transfer(self, size: int) -> None:
@@ -412,8 +433,10 @@ def main() -> None:
     [case] = find_cases(args.input_dir, args.names[:1] or ["taxi"])
     bench = Bench(case, args.loadbay, args.runs)
     jobs: dict[str, tuple[Callable[[int], None], list[int]]] = {
-        "pandas": (bench.pandas, [SMALL_ROWS, args.rows]),
+        # bqemulator takes minutes over a million rows of JSON.
+        "json": (bench.json_pages, [SMALL_ROWS, args.rows // 10]),
         "arrow": (bench.arrow, [SMALL_ROWS, args.rows]),
+        "floor": (bench.floor, [args.rows]),
         "output": (bench.output, [SMALL_ROWS, args.rows]),
         "listing": (bench.listing, [SMALL_ROWS, args.objects]),
         "transfer": (bench.transfer, [1000, args.megabytes * BLOCK_BYTES]),
