@@ -143,13 +143,12 @@ def test_deep_sql(folder: Folder, shape: str) -> None:
 
 
 def test_the_deepest_sql_is_answered(folder: Folder) -> None:
-    """Each function is as deep as the parser allows, and they nest."""
-    calls = ["x", *(f"f{number}(x)" for number in range(effort(1, 16)))]
-    functions = (
-        f"CREATE TEMP FUNCTION f{number}(x INT64) AS ({'ABS(' * 495}{inner}{')' * 495});"
-        for number, inner in enumerate(calls[:-1])
-    )
-    sql = f"{''.join(functions)} SELECT {calls[-1]} AS y FROM UNNEST([-3]) x"
+    """The query and each function in it are as deep as the parser allows, and they nest."""
+    sql, value = "", "ABS(" * 495 + "x" + ")" * 495
+    for number in range(effort(1, 16)):
+        sql += f"CREATE TEMP FUNCTION f{number}(x INT64) AS ({value});"
+        value = "ABS(" * 495 + f"f{number}(x)" + ")" * 495
+    sql += f"SELECT {value} AS y FROM UNNEST([-3]) x"
     assert folder.query(sql) == [["3"]]
 
 

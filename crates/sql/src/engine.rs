@@ -178,7 +178,7 @@ impl Workers {
             Builder::new_multi_thread()
                 .enable_time()
                 .thread_name("loadbay-query")
-                .thread_stack_size(stack.bytes())
+                .thread_stack_size(stack.worker_bytes())
                 .build()
                 .map_err(|cause| Error::io("start the query engine", &cause))
         });

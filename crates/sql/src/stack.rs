@@ -1,7 +1,7 @@
 //! The stacks on which statements are planned and run.
 //!
 //! The binder, DataFusion and even `Drop` recurse over a statement's trees, which functions and
-//! views can make 8,000 levels deep. A stack for that costs only the pages that are touched, but a
+//! views can make 8,500 levels deep. A stack for that costs only the pages that are touched, but a
 //! cap on memory counts all of it. So a statement gets one only once it has outgrown a small one.
 
 use loadbay_functions::Ty;
@@ -20,11 +20,16 @@ pub(crate) enum Stack {
 }
 
 impl Stack {
-    pub(crate) fn bytes(self) -> usize {
+    fn bytes(self) -> usize {
         match self {
             Self::Small => 16 << 20,
-            Self::Large => 256 << 20,
+            Self::Large => 320 << 20,
         }
+    }
+
+    /// Running a deep plan takes less than half of what planning it does.
+    pub(crate) fn worker_bytes(self) -> usize {
+        self.bytes().min(192 << 20)
     }
 
     /// Whether it has room for parts that add up to `bytes`. For a large one, the parser's and the
