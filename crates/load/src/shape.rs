@@ -194,7 +194,7 @@ pub(crate) fn head(input: &mut Input) -> Result<(&[u8], bool)> {
     let mut size = SAMPLE_BYTES;
     loop {
         let text = input.peek(size + 1)?;
-        let line_ends = memchr::memchr2_iter(b'\n', b'\r', text);
+        let line_ends = memchr::memchr2_iter(b'\n', b'\r', &text[..size.min(text.len())]);
         let mut filled = line_ends.filter(|&at| at > 0 && !b"\n\r".contains(&text[at - 1]));
         if text.len() <= size || filled.nth(20).is_some() || size > MAX_RECORD_BYTES / 32 {
             let text = input.peek(size + 1)?;

@@ -255,7 +255,13 @@ impl Candidate {
         let (Some((width @ 2.., known)), [first, ..]) = (given.columns, &self.rows[..]) else {
             return false;
         };
-        let is_values = |row: &Row| row.kinds[0].is_typed() && 2 * row.filled() > width;
+        // `1,5;a` has two values under either delimiter.
+        let is_rival = |byte: u8| byte != self.dialect.delimiter && DELIMITERS.contains(&byte);
+        let is_values = |row: &Row| {
+            row.kinds[0].is_typed()
+                && 2 * row.filled() > width
+                && !row.cells.iter().any(|cell| cell.bytes().any(is_rival))
+        };
         self.quoting_faults == 0
             && self.rows.iter().all(|row| row.cells.len() == width)
             && match known(&first.cells) {

@@ -183,6 +183,17 @@ fn a_later_file_that_starts_like_the_first_is_still_read_in_its_own_way() {
 }
 
 #[test]
+fn a_later_file_with_decimal_commas_keeps_its_own_delimiter() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p1.csv", "1.5,a\n2.5,b\n");
+    sandbox.write("p2.csv", "3,5;c\n4,25;d\n");
+    sandbox.write("p3.csv", "5,5\te\n6,25\tf\n");
+    sandbox.ok("load d.t p*.csv x:STRING,s:STRING");
+    let query = "query --format=csv 'SELECT s FROM d.t ORDER BY x'";
+    sandbox.ok(query).prints("s\na\nb\nc\nd\ne\nf\n");
+}
+
+#[test]
 fn with_a_schema_row_one_is_a_header_only_if_it_matches() {
     load("Title\nA,B\nx,y\n", "a,b", "a:STRING,b:STRING", "x,y\n");
     load("c,d\nx,y\n", "a,b", "a:STRING,b:STRING", "c,d\nx,y\n");
