@@ -79,6 +79,16 @@ def test_a_signal_leaves_none_of_the_files_of_clean(
     assert list(folder.home.iterdir()) == []
 
 
+def test_a_query_that_never_pauses_can_be_cancelled(folder: Folder) -> None:
+    numbers = "UNNEST(GENERATE_ARRAY(1, 1000000))"
+    sql = f"SELECT COUNT(*) FROM {numbers} a, {numbers} b WHERE a + b = 7"
+    job = {"configuration": {"query": {"query": sql, "useLegacySql": False}, "jobTimeoutMs": 1000}}
+    with serve(folder) as server:
+        path = f"/jobs/{server.call('/jobs', job)['jobReference']['jobId']}"
+        wait_until(server.process, lambda: server.call(path)["status"]["state"] == "DONE")
+        assert "timed out" in server.call(path)["status"]["errorResult"]["message"]
+
+
 def test_ctrl_c_at_any_moment_tells_the_truth(changes: Changes, random: Random) -> None:
     for _ in range(effort(6, 200)):
         change = changes.overwrite()

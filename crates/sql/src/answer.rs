@@ -4,6 +4,8 @@ use std::iter::zip;
 use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
 use std::time::Duration;
 
 use arrow::array::RecordBatch;
@@ -16,7 +18,6 @@ use loadbay_schema::{Error, Reason, Result, Schema};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
-use tokio::time::timeout;
 
 use crate::bind::Bound;
 use crate::engine::Workers;
@@ -52,6 +53,27 @@ struct Running {
     batches: mpsc::Receiver<RecordBatch>,
     /// Tells, once the batches end, whether they were all of them.
     producer: JoinHandle<Result<(), DataFusionError>>,
+}
+
+impl Running {
+    /// The runtime's timers would not do, since they stand still while a worker computes.
+    fn next_within(&mut self, interval: Duration) -> Poll<Option<RecordBatch>> {
+        let waker = Waker::from(Arc::new(Unpark(thread::current())));
+        let mut poll = || self.batches.poll_recv(&mut Context::from_waker(&waker));
+        match poll() {
+            Poll::Pending => thread::park_timeout(interval),
+            ready => return ready,
+        }
+        poll()
+    }
+}
+
+struct Unpark(Thread);
+
+impl Wake for Unpark {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
 }
 
 impl Answer {
@@ -109,12 +131,12 @@ impl Answer {
                 self.running =
                     Some(Running { batches, producer: handle.spawn(produce(planned, sender)) });
             }
-            match block_on(timeout(interval, self.running.as_mut()?.batches.recv())) {
-                Ok(Some(batch)) => {
+            match self.running.as_mut()?.next_within(interval) {
+                Poll::Ready(Some(batch)) => {
                     self.forget_fallback();
                     return Some(Ok(batch));
                 }
-                Ok(None) => {
+                Poll::Ready(None) => {
                     let outcome = block_on(self.running.take()?.producer).map_err(Error::internal);
                     match outcome
                         .map(Result::err)
@@ -125,7 +147,7 @@ impl Answer {
                         Err(error) => return Some(Err(error)),
                     }
                 }
-                Err(_) => {}
+                Poll::Pending => {}
             }
         }
     }
