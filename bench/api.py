@@ -281,8 +281,13 @@ class Bench:
                 emulators.gcp_storage_emulator(folder) as theirs,
             ):
                 ours.storage.create_bucket("bench")
+                (folder / "in").mkdir()
                 for name in names:
-                    ours.http.call("POST", f"/upload/storage/v1/b/bench/o?name={name}", b"1\n")
+                    (folder / name).write_text("1\n")
+                if names:
+                    self.command(
+                        folder / "data", "storage", "cp", "-r", folder / "in", "gs://bench/"
+                    )
                 yield ours, theirs, folder
 
     def listing(self, objects: int) -> None:
