@@ -41,8 +41,8 @@ def main() -> None:
     width, bottom = place(TICKS[-1]) + MARGIN, MARGIN + step * len(ratios)
     shapes = []
     for number, (title, colour) in enumerate(zip(titles, COLOURS, strict=True)):
-        x = LABEL_WIDTH + 150 * number
-        shapes += [bar(x, 10, 18, colour), text(x + 24, 19, title)]
+        left = LABEL_WIDTH + 150 * number
+        shapes += [bar(left, 10, 18, colour), text(left + 24, 19, title)]
     for row, (job, job_ratios) in enumerate(ratios.items()):
         top = MARGIN + row * step
         shapes.append(text(LABEL_WIDTH - 8, top + step / 2, job.replace("`", ""), "end"))
