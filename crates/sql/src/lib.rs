@@ -21,5 +21,5 @@ pub use catalog::{
     BatchSource, Catalog, Emit, Parameter, QueryContext, Relation, SqlFunction, TableData,
 };
 pub use engine::Engine;
-pub use stack::with_stack;
 pub use loadbay_functions::{Constant, FUNCTIONS, Function, Member, Ty};
+pub use stack::with_stack;
