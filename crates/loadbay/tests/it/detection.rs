@@ -173,9 +173,9 @@ fn a_later_file_that_starts_like_the_first_is_still_read_in_its_own_way() {
     let sandbox = Sandbox::new();
     let plain = "1,a\n".repeat(30);
     sandbox.write("p1.csv", "id,v\n1,a\n");
-    sandbox.write("p2.csv", &format!("id,v\n{plain}2,'b,c'\n3,'d,e'\n"));
-    sandbox.write("p3.csv", &format!("Sales report,\n,\nid,v\n{plain}"));
-    sandbox.write("p4.csv", &format!("id,v\n{}", "1,a,\n".repeat(30)));
+    sandbox.write("p2.csv", format!("id,v\n{plain}2,'b,c'\n3,'d,e'\n"));
+    sandbox.write("p3.csv", format!("Sales report,\n,\nid,v\n{plain}"));
+    sandbox.write("p4.csv", format!("id,v\n{}", "1,a,\n".repeat(30)));
     sandbox.write("p5.csv", &plain);
     sandbox.ok("load d.t p*.csv");
     let query = "query --format=csv 'SELECT id, v, COUNT(*) FROM d.t GROUP BY ALL ORDER BY 1'";
