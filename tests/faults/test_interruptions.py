@@ -48,6 +48,15 @@ def test_ctrl_c_in_a_pipeline_keeps_none_of_the_input(changes: Changes, command:
     changes.assert_unchanged()
 
 
+@pytest.mark.parametrize(("name", "number"), [("stdout", 1), ("stderr", 2), ("fd/3", 3)])
+def test_a_stream_that_goes_to_a_file_adds_to_it(folder: Folder, name: str, number: int) -> None:
+    folder.ok("query", "CREATE SCHEMA d; CREATE TABLE d.t AS SELECT 7 AS n")
+    folder.write("log", b"old\n")
+    script = f'{{ "$@"; echo later >&{number}; }} {number}>> log'
+    folder.under("sh", "-c", script, "sh").ok("--quiet", "extract", "d.t", f"/dev/{name}")
+    assert (folder.home / "log").read_text() == "old\nn\n7\nlater\n"
+
+
 def test_ctrl_c_in_a_transaction(changes: Changes) -> None:
     folder = changes.folder
     sql = "BEGIN TRANSACTION; UPDATE d.plain SET n = 0 WHERE TRUE; LOOP SELECT 1; END LOOP"

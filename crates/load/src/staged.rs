@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use loadbay_schema::{Error, Result};
+use same_file::Handle;
 
 use crate::writer::DiskFile;
 use crate::{Source, TemporaryName};
@@ -93,8 +94,11 @@ impl StagedFile {
         let (path, temporary) = (self.path, self.temporary.expect("a closed file has a name"));
         let commit = || {
             if is_device(&path) {
-                return io::copy(&mut File::open(temporary.path())?, &mut File::create(&path)?)
-                    .map(drop);
+                let mut device = match stream_into(&path) {
+                    Some(stream) => stream.as_file().try_clone()?,
+                    None => File::options().append(true).open(&path)?,
+                };
+                return io::copy(&mut File::open(temporary.path())?, &mut device).map(drop);
             }
             temporary.rename(&resolve(&path)?)
         };
@@ -148,9 +152,18 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
     })
 }
 
-/// A pipe or `/dev/null` must be written to, not replaced.
+/// A pipe, `/dev/null` or a file that the shell has opened must be written to, not replaced.
 fn is_device(path: &Path) -> bool {
     path.metadata().is_ok_and(|metadata| !metadata.is_file())
+        || ["/dev/fd", "/proc/self/fd"].iter().any(|descriptors| path.starts_with(descriptors))
+        || stream_into(path).is_some()
+}
+
+/// The standard stream that goes to the file at `path`, as with `/dev/stdout >> log`.
+fn stream_into(path: &Path) -> Option<Handle> {
+    // Opening a pipe would wait for its other end.
+    let file = path.is_file().then(|| Handle::from_path(path))?.ok()?;
+    [Handle::stdout(), Handle::stderr()].into_iter().flatten().find(|stream| *stream == file)
 }
 
 fn write_error(path: &Path, cause: &io::Error) -> Error {
