@@ -2,6 +2,7 @@
 
 import gzip
 import signal
+import string
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -85,16 +86,20 @@ def test_a_damaged_file_of_a_table_harms_no_other(changes: Changes, random: Rand
     changes.assert_unchanged()
 
 
-def test_a_changed_bit_among_a_tables_values_is_noticed(changes: Changes, random: Random) -> None:
+@pytest.mark.parametrize("columns", ["text", "[text] AS texts"], ids=["flat", "nested"])
+def test_a_changed_bit_among_a_tables_values_is_noticed(
+    changes: Changes, random: Random, columns: str
+) -> None:
     folder = changes.folder
     before = folder.named_files()
-    texts = [random.randbytes(40).hex() for _ in range(3)]
-    folder.ok("load", "d.harmed", folder.write("rows.csv", "\n".join(texts).encode()), "text")
+    # Too short and too varied to be compressed.
+    texts = ["".join(random.sample(string.ascii_letters, 12)) for _ in range(3)]
+    folder.ok("query", f"CREATE TABLE d.harmed AS SELECT {columns} FROM UNNEST({texts}) text")
     (path,) = (folder.data / name for name in folder.named_files() - before)
     content = bytearray(path.read_bytes())
-    content[content.index(texts[1].encode()) + random.randrange(80)] ^= 1
+    content[content.index(texts[1].encode()) + random.randrange(12)] ^= 1
     path.write_bytes(content)
-    for command in [["query", "SELECT * FROM d.harmed"], ["extract", "d.harmed", "out.csv"]]:
+    for command in [["query", "SELECT * FROM d.harmed"], ["extract", "d.harmed", "out.json"]]:
         folder.run(*command).assert_failed("checksum")
 
 

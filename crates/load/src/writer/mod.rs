@@ -5,6 +5,7 @@
 
 mod batches;
 mod bits;
+mod checksums;
 mod codec;
 mod column;
 mod delta;

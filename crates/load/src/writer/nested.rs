@@ -1,7 +1,7 @@
 //! Files with records or arrays, whose levels the `parquet` crate works out.
 
 use std::collections::HashMap;
-use std::io;
+use std::io::{self, Write};
 use std::iter::zip;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,9 +14,11 @@ use parquet::arrow::{ArrowWriter, PARQUET_FIELD_ID_META_KEY};
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::SerializedFileWriter;
 
 use super::ROW_GROUP_ROWS;
 use super::batches::logical_bytes;
+use super::checksums::append_with_checksums;
 use super::disk::DiskFile;
 use super::extent::Extent;
 use crate::arrays;
@@ -34,7 +36,9 @@ pub(super) struct NestedWriter<'a> {
 }
 
 struct OpenFile {
-    writer: ArrowWriter<DiskFile>,
+    writer: SerializedFileWriter<DiskFile>,
+    /// The rows that `writer` has yet to get.
+    row_group: Option<ArrowWriter<Vec<u8>>>,
     stored: StoredFile,
     extents: Vec<Extent>,
 }
@@ -75,20 +79,10 @@ impl OpenFile {
         let width = schema.fields().len();
         let columns = vec![ColumnStatistics::default(); width];
         let stored = StoredFile { path, rows: 0, file_bytes: 0, columns };
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::ZSTD(ZstdLevel::default()))
-            .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_dictionary_page_size_limit(128 << 10)
-            .build();
-        let create = || {
-            ArrowWriter::try_new(
-                DiskFile::create(&stored.path)?,
-                Arc::clone(schema),
-                Some(properties),
-            )
-        };
-        let writer = create().map_err(|cause| write_error(&stored, cause))?;
-        Ok(Self { writer, stored, extents: vec![Extent::default(); width] })
+        let create =
+            || arrow_writer(DiskFile::create(&stored.path)?, schema)?.into_serialized_writer();
+        let (writer, _) = create().map_err(|cause| write_error(&stored, cause))?;
+        Ok(Self { writer, row_group: None, stored, extents: vec![Extent::default(); width] })
     }
 
     fn write(&mut self, batch: &RecordBatch, fields: &[Field]) -> Result<()> {
@@ -101,17 +95,27 @@ impl OpenFile {
                 widen(extent, array, field.ty);
             }
         }
-        let writer = &mut self.writer;
-        let written = writer.write(batch).and_then(|()| {
-            let is_full = writer.in_progress_rows() >= ROW_GROUP_ROWS
-                || writer.in_progress_size() >= ROW_GROUP_BYTES;
-            if is_full { writer.flush() } else { Ok(()) }
-        });
-        written.map_err(|cause| write_error(&self.stored, cause))
+        self.encode(batch).map_err(|cause| write_error(&self.stored, cause))
     }
 
-    fn finish(self, fields: &[Field]) -> Result<StoredFile> {
-        let Self { writer, mut stored, extents } = self;
+    fn encode(&mut self, batch: &RecordBatch) -> Result<(), ParquetError> {
+        let group = match &mut self.row_group {
+            Some(group) => group,
+            none => none.insert(arrow_writer(Vec::new(), batch.schema_ref())?),
+        };
+        group.write(batch)?;
+        let is_full = group.in_progress_rows() >= ROW_GROUP_ROWS
+            || group.in_progress_size() >= ROW_GROUP_BYTES;
+        if is_full { self.finish_row_group() } else { Ok(()) }
+    }
+
+    fn finish_row_group(&mut self) -> Result<(), ParquetError> {
+        self.row_group.take().map_or(Ok(()), |group| append_with_checksums(group, &mut self.writer))
+    }
+
+    fn finish(mut self, fields: &[Field]) -> Result<StoredFile> {
+        self.finish_row_group().map_err(|cause| write_error(&self.stored, cause))?;
+        let Self { writer, mut stored, extents, .. } = self;
         for ((statistics, extent), field) in zip(&mut stored.columns, extents).zip(fields) {
             statistics.range = match field.ty {
                 Type::Float64 => extent.float_bounds(),
@@ -124,6 +128,17 @@ impl OpenFile {
         disk.finish().map_err(|cause| write_error(&stored, cause.into()))?;
         Ok(stored)
     }
+}
+
+fn arrow_writer<W: Write + Send>(
+    out: W,
+    schema: &SchemaRef,
+) -> Result<ArrowWriter<W>, ParquetError> {
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_dictionary_page_size_limit(128 << 10);
+    ArrowWriter::try_new(out, Arc::clone(schema), Some(properties.build()))
 }
 
 fn widen(extent: &mut Extent, array: &dyn Array, ty: Type) {

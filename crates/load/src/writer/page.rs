@@ -9,6 +9,10 @@ use parquet::basic::{Encoding, PageType};
 use super::bits::zigzag;
 use super::codec::{Codecs, Content, Method};
 
+/// In Thrift's compact protocol, a field starts with a byte that holds the distance from the
+/// previous field's id, then the field's type.
+const NEXT_I32: u8 = 0x15;
+
 /// The pages of all columns share one buffer, so a row group's memory is easy to bound.
 pub(super) struct Pages {
     bytes: Heap,
@@ -113,13 +117,32 @@ impl Pages {
         chunk: &mut ChunkPages,
     ) -> [Range<usize>; 2] {
         let body = start..self.bytes.len();
-        let mut checksum = Crc::new();
-        checksum.update(&self.bytes()[body.clone()]);
-        header.write(body.len(), checksum.sum(), &mut self.bytes);
+        header.write(body.len(), checksum(&self.bytes()[body.clone()]), &mut self.bytes);
         let head = body.end..self.bytes.len();
         chunk.uncompressed_bytes += head.len() + header.uncompressed_bytes;
         [head, body]
     }
+}
+
+fn checksum(body: &[u8]) -> i64 {
+    let mut checksum = Crc::new();
+    checksum.update(body);
+    checksum.sum().cast_signed().into()
+}
+
+/// Copies a page whose header lacks its fourth field, the checksum, and adds that.
+pub(super) fn push_with_checksum(page: &[u8], out: &mut Heap) {
+    // Of a field that holds an integer, only the first and the last byte are below 128.
+    let mut edges = (0..page.len()).filter(|&at| page[at] < 0x80).skip(4);
+    let (first, last) = edges.next().zip(edges.next()).expect("a header has three integers");
+    let digits = page[first + 1..=last].iter().rev();
+    let body_len = digits.fold(0, |high, &digit| high << 7 | usize::from(digit & 0x7F)) / 2;
+    out.push(&page[..=last]);
+    out.push(&[NEXT_I32]);
+    zigzag(checksum(&page[page.len() - body_len..]), out);
+    // The next field is now one nearer to the one before it.
+    out.push(&[page[last + 1] - (1 << 4)]);
+    out.push(&page[last + 2..]);
 }
 
 /// A `PageHeader` of Parquet's Thrift definition.
@@ -133,10 +156,7 @@ struct Header<'a> {
 }
 
 impl Header<'_> {
-    /// In Thrift's compact protocol, a field starts with a byte that holds the distance from the
-    /// previous field's id, then the field's type.
-    fn write(&self, stored_bytes: usize, checksum: u32, out: &mut Heap) {
-        const NEXT_I32: u8 = 0x15;
+    fn write(&self, stored_bytes: usize, checksum: i64, out: &mut Heap) {
         const NEXT_TRUE: u8 = 0x11;
         const NEXT_FALSE: u8 = 0x12;
         const STRUCT: u8 = 0x0C;
@@ -149,7 +169,7 @@ impl Header<'_> {
         };
         integers(&[self.page_type as usize, self.uncompressed_bytes, stored_bytes], out);
         out.push(&[NEXT_I32]);
-        zigzag(checksum.cast_signed().into(), out);
+        zigzag(checksum, out);
         let field_id = if self.page_type == PageType::DICTIONARY_PAGE { 7 } else { 8 };
         out.push(&[(field_id - 4) << 4 | STRUCT]);
         integers(self.fields, out);
