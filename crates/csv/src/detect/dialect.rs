@@ -83,6 +83,7 @@ pub fn sniff(sample: &[u8], complete: bool, encoding: Encoding, mut given: Given
     let glance = glance.map(|delimiter| candidate(delimiter, first_quote, &untitled, GLANCE_ROWS));
     let best = glance
         .filter(|it| it.plainly_fits(&given) && !may_have_single_quotes(it.dialect, text.len()))
+        .filter(|it| !may_have_spare_delimiters(text, it.dialect.delimiter, it.usual_width))
         .unwrap_or_else(|| match given.delimiter {
             Some(delimiter) => with_best_quote(delimiter),
             None => best_delimiter(text, &given, with_best_quote),
@@ -101,6 +102,15 @@ pub fn sniff(sample: &[u8], complete: bool, encoding: Encoding, mut given: Given
         has_quoted_newlines: best.has_quoted_newlines,
         whole_file: complete && best.len == text.len(),
     }
+}
+
+/// Whether a line ends with a delimiter, and has more of them than `width` fields need.
+fn may_have_spare_delimiters(text: &[u8], delimiter: u8, width: usize) -> bool {
+    let mut start = 0;
+    memchr::memchr2_iter(b'\r', b'\n', text).any(|end| {
+        let line = &text[std::mem::replace(&mut start, end + 1)..end];
+        line.ends_with(&[delimiter]) && memchr::memchr_iter(delimiter, line).count() >= width
+    })
 }
 
 fn best_delimiter(text: &[u8], given: &Given<'_>, read: impl Fn(u8) -> Candidate) -> Candidate {

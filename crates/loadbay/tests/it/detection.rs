@@ -177,9 +177,10 @@ fn a_later_file_that_starts_like_the_first_is_still_read_in_its_own_way() {
     sandbox.write("p3.csv", format!("Sales report,\n,\nid,v\n{plain}"));
     sandbox.write("p4.csv", format!("id,v\n{}", "1,a,\n".repeat(30)));
     sandbox.write("p5.csv", &plain);
+    sandbox.write("p6.csv", format!("id,v\n{}{}", "1,a\n".repeat(9), "1,a,\n".repeat(20)));
     sandbox.ok("load d.t p*.csv");
     let query = "query --format=csv 'SELECT id, v, COUNT(*) FROM d.t GROUP BY ALL ORDER BY 1'";
-    sandbox.ok(query).prints("1,a,121\n2,\"b,c\",1\n3,\"d,e\",1\n");
+    sandbox.ok(query).prints("1,a,150\n2,\"b,c\",1\n3,\"d,e\",1\n");
 }
 
 #[test]
