@@ -60,6 +60,7 @@ def test_one_page_holds_all_rows_or_none(origin: str) -> None:
     answer = ask(origin, MANY_ROWS)
     assert read(answer)["s"].to_pylist() == [f"{n:020}" for n in range(1, 150_001)]
     assert "pageToken" not in answer
+    assert [field["name"] for field in answer["schema"]["fields"]] == ["n", "s"]
     assert read(ask(origin, "SELECT 'a' AS s LIMIT 0")).to_pydict() == {"s": []}
 
 

@@ -93,6 +93,9 @@ impl Page {
             )));
         }
         head["totalRows"] = layout.total_rows.to_string().into();
+        if self.with_schema {
+            head["schema"] = json!(rows.schema);
+        }
         let finish_head = |count: u64| {
             if self.start + count < layout.total_rows {
                 head["pageToken"] = Token::new(&layout, self.start + count).text().into();
@@ -128,11 +131,7 @@ impl Page {
             }
         }
 
-        let mut head = head(count);
-        if self.with_schema {
-            head["schema"] = json!(rows.schema);
-        }
-        let head = serde_json::to_vec(&head).map_err(Error::internal)?;
+        let head = serde_json::to_vec(&head(count)).map_err(Error::internal)?;
         let mut body = encoder.out;
         if count == 0 {
             body = head;
