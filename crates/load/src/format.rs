@@ -6,7 +6,7 @@ use loadbay_api::{
     ColumnMatch, LoadConfig, LoadExtension, LoadReport, LoadStatistics, MapTargetType, Progress,
     WriteDisposition,
 };
-use loadbay_schema::{Error, ExpiredKeys, Result, Schema, StoredFile};
+use loadbay_schema::{Arrangement, Error, ExpiredKeys, Result, Schema, StoredFile};
 
 use crate::columnar::ColumnarLoad;
 use crate::hive::HiveLoad;
@@ -171,6 +171,18 @@ impl LoadPlan {
             Reader::Columnar(_) => {}
             Reader::Hive(load) => load.expired = keys,
         }
+    }
+
+    /// Tells the load how its table arranges rows, so that it may sort them as it reads them.
+    pub fn arrange_as(&mut self, arrangement: Arrangement) {
+        if let Reader::Csv(load) = &mut self.0 {
+            load.arrangement = arrangement;
+        }
+    }
+
+    /// How the files are arranged already, if their rows turn out to have `schema`.
+    pub fn arrangement_of(&self, schema: &Schema) -> Option<&Arrangement> {
+        self.csv()?.arrangement_of(schema)
     }
 
     /// The schema of the rows, when it is known before they are read.

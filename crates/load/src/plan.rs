@@ -2,7 +2,7 @@
 
 use loadbay_api::{CharacterMap, ColumnMatch, LoadConfig, WriteDisposition};
 use loadbay_csv::Options;
-use loadbay_schema::{Error, Field, OnFraction, OnNotANumber, Result, Schema};
+use loadbay_schema::{Arrangement, Error, Field, OnFraction, OnNotANumber, Result, Schema};
 
 use crate::naming::NameIndex;
 use crate::options;
@@ -18,6 +18,8 @@ pub struct Load {
     pub(crate) detects: bool,
     /// Whether every column is read as STRING.
     pub(crate) all_strings: bool,
+    /// That of the table, if the load has been told it.
+    pub(crate) arrangement: Arrangement,
 }
 
 /// Where the columns come from.
@@ -100,7 +102,8 @@ impl Load {
         if options.sampled {
             config.column_name_character_map.get_or_insert(CharacterMap::Strict);
         }
-        Ok(Self { config, options, columns, detects, all_strings: false })
+        let arrangement = Arrangement::default();
+        Ok(Self { config, options, columns, detects, all_strings: false, arrangement })
     }
 
     /// The schema of the rows, when it is known before they are read.

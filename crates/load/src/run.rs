@@ -5,7 +5,7 @@ use std::path::Path;
 use loadbay_api::{LoadReport, LoadStatistics};
 use loadbay_csv::Layout;
 use loadbay_csv::repair::Rows;
-use loadbay_schema::{Error, Result, Schema, StoredFile};
+use loadbay_schema::{Arrangement, Error, Result, Schema, StoredFile};
 
 use crate::format::Run;
 use crate::pass::{self, Sink};
@@ -14,7 +14,7 @@ use crate::reading::Reading;
 use crate::source::Sources;
 use crate::tally::Tally;
 use crate::writer::TableWriter;
-use crate::{Load, RejectsFile, notices, options};
+use crate::{Arranger, Load, RejectsFile, notices, options};
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -39,29 +39,51 @@ impl Load {
         rejects: Option<&Path>,
         report: &mut LoadReport,
     ) -> Result<(Schema, Vec<StoredFile>)> {
-        let &Run { sources, new_file, progress, .. } = run;
+        let sources = run.sources;
         let may_read_twice = self.repairs() || !matches!(self.columns, Columns::Given(_));
         let spool_folder = may_read_twice.then(|| run.spool_folder()).flatten();
         let encoding = options::encoding(&self.config)?;
         let mut reading = Reading::new(self, Sources::new(sources, encoding, spool_folder))?;
 
-        let (mut tally, writers) = loop {
+        let (mut tally, files) = loop {
             let rejects = rejects.map(|path| RejectsFile::create(path, sources)).transpose()?;
             let mut tally = Tally::new(self.config.max_bad_records.unwrap_or(0), rejects);
-            let schema = reading.columns.schema();
-            let new_sink = || TableWriter::new(&schema, new_file);
-            let pass = pass::run(&mut reading, &mut tally, progress, new_sink, Ok);
-            if let Some(writers) = pass.transpose() {
-                break (tally, writers);
+            if let Some(files) = self.write_pass(run, &mut reading, &mut tally).transpose() {
+                break (tally, files);
             }
         };
         let schema = reading.columns.schema();
         let (verdict, rejects) = (tally.verdict(), tally.take_rejects());
         *report = tally.into_report(notices::about_columns(self, &reading.columns), &schema);
-        let files: Vec<_> = writers?.into_iter().flat_map(TableWriter::into_files).collect();
+        let files = files?;
         rejects.map(RejectsFile::commit).transpose()?;
         verdict?;
         Ok((schema, files))
+    }
+
+    /// There are no files if the rows contradicted a guess.
+    fn write_pass(
+        &self,
+        &Run { new_file, progress, .. }: &Run<'_>,
+        reading: &mut Reading<'_>,
+        tally: &mut Tally,
+    ) -> Result<Option<Vec<StoredFile>>> {
+        let schema = &reading.columns.schema();
+        if let Some(arrangement) = self.arrangement_of(schema) {
+            let (memory_bytes, check) = (Arranger::USUAL_MEMORY_BYTES, &|| progress.check());
+            let arranger = Arranger { schema, arrangement, memory_bytes, new_file, check };
+            return arranger.arrange_pass(reading, tally, progress);
+        }
+        let writers =
+            pass::run(reading, tally, progress, || TableWriter::new(schema, new_file), Ok)?;
+        Ok(writers.map(|all| all.into_iter().flat_map(TableWriter::into_files).collect()))
+    }
+
+    /// Without clustering, plain files may turn out to need no sort. A column that is missing or
+    /// unfit is left for the table to supply or refuse.
+    pub(crate) fn arrangement_of(&self, schema: &Schema) -> Option<&Arrangement> {
+        Some(&self.arrangement)
+            .filter(|it| !it.clustering.is_empty() && it.check_columns(schema).is_ok())
     }
 }
 

@@ -2,9 +2,7 @@
 
 use loadbay_api::{CreateDisposition, Job, SchemaUpdateOption, TableProperties, WriteDisposition};
 use loadbay_load::schema_change;
-use loadbay_schema::{
-    Arrangement, Error, ExpiredKeys, Field, Result, Schema, StoredFile, TableRef,
-};
+use loadbay_schema::{Arrangement, Error, Field, Result, Schema, StoredFile, TableRef};
 use loadbay_store::{Catalog, Commit, Dataset, DatasetOptions, Table, TableOptions};
 
 use crate::checks::DEFAULT_LOCATION;
@@ -121,14 +119,10 @@ impl<'a> Destination<'a> {
         kept.map(|table| defaults::left_out(&table.schema, rows)).unwrap_or_default()
     }
 
-    /// The keys that make a row a bad record.
-    pub(crate) fn expired_keys(
-        &self,
-        warehouse: &Warehouse,
-        job: &Job,
-    ) -> Result<Option<ExpiredKeys>> {
+    /// Like [`Self::placement`], for rows that have yet to be read and admitted.
+    pub(crate) fn expected_placement(&self, warehouse: &Warehouse, job: &Job) -> Result<Placement> {
         let (dataset, table) = warehouse.store.read(|catalog| self.find(catalog, job))?;
-        Ok(self.placement_in(warehouse, job, dataset, table)?.expired_keys())
+        self.placement_in(warehouse, job, dataset, table)
     }
 
     fn placement_in(

@@ -148,7 +148,9 @@ impl<'a> Request<'a> {
             sources.iter().map(Source::size).sum::<Option<u64>>().unwrap_or(u64::MAX),
         )?;
 
-        self.plan.refuse_expired(self.destination.expired_keys(self.warehouse, &run.job)?);
+        let expected = self.destination.expected_placement(self.warehouse, &run.job)?;
+        self.plan.refuse_expired(expected.expired_keys());
+        self.plan.arrange_as(expected.arrangement);
         let new_file = || run.work.new_table_file();
         let (mut outcome, watched) =
             run.watch(progress, || self.plan.run(&sources, rejects, &new_file, progress));
@@ -159,10 +161,14 @@ impl<'a> Request<'a> {
         let mut loaded = watched.and(outcome.result)?;
         kept?;
         let (schema, files) = (&mut loaded.schema, loaded.files);
+        let (arranged, read_columns) = (self.plan.arrangement_of(schema), schema.fields.len());
         loaded.files = self.destination.fill_defaults(self.warehouse, run, schema, files)?;
         let placement =
             self.destination.placement(self.warehouse, &run.job, Some(&loaded.schema))?;
-        loaded.files = run.place(&placement, &loaded.schema, loaded.files, progress)?;
+        // Defaults rewrite the files, and the table may have changed meanwhile.
+        if loaded.schema.fields.len() != read_columns || arranged != Some(&placement.arrangement) {
+            loaded.files = run.place(&placement, &loaded.schema, loaded.files, progress)?;
+        }
         run.commit(|commit, job| {
             progress.check()?;
             let mut table = self.destination.prepare(commit, job, &loaded.schema)?;

@@ -1,7 +1,8 @@
 //! Getting rows into the partitions and the order that their table wants.
 //!
-//! Every writer first makes plain files. Those that already lie in one partition of a table
-//! without clustering stay as they are, and the rest are rewritten.
+//! Writers first make plain files, except that a CSV load sorts for a clustered table as it reads.
+//! Files that already lie in one partition of a table without clustering stay as they are, and the
+//! rest are rewritten.
 
 use std::fs;
 
@@ -12,8 +13,6 @@ use loadbay_schema::{
 use loadbay_store::{Table, Work};
 
 use crate::rows;
-
-const SORT_MEMORY_BYTES: usize = 64 << 20;
 
 /// Where the rows of one job or request go.
 pub(crate) struct Placement {
@@ -62,8 +61,8 @@ impl Placement {
         });
         if !unplaced.is_empty() {
             let new_file = &|| work.new_table_file();
-            let arranger =
-                Arranger { schema, arrangement, memory_bytes: SORT_MEMORY_BYTES, new_file, check };
+            let memory_bytes = Arranger::USUAL_MEMORY_BYTES;
+            let arranger = Arranger { schema, arrangement, memory_bytes, new_file, check };
             placed.extend(arranger.arrange(unplaced, |file| consume(file, schema))?);
         }
         for file in &placed {

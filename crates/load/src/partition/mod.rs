@@ -17,13 +17,17 @@ use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 
 use arrow::array::RecordBatch;
+use loadbay_api::Progress;
 use loadbay_csv::Heap;
 use loadbay_schema::{Arrangement, Partition, Result, Schema, StoredFile};
 
 pub use self::expiry::refuse_expired;
-use self::packing::Packing;
+use self::packing::{Packing, Unpacked};
 use self::runs::Runs;
 use self::segments::{Merge, Segment};
+use crate::reading::Reading;
+use crate::tally::Tally;
+use crate::writer::pieces;
 use crate::{BatchWriter, pass};
 
 /// More would make the runs short, and each writer has buffers of its own.
@@ -43,6 +47,8 @@ pub struct Arranger<'a> {
 }
 
 impl Arranger<'_> {
+    pub const USUAL_MEMORY_BYTES: usize = 64 << 20;
+
     /// Writes and flushes the rows that `read` finds in `inputs`, and returns the files in the
     /// order of their partitions.
     pub fn arrange<T: Send, B: Iterator<Item = Result<RecordBatch>>>(
@@ -51,17 +57,48 @@ impl Arranger<'_> {
         read: impl Fn(T) -> B + Sync,
     ) -> Result<Vec<StoredFile>> {
         let packing = Packing::new(self.schema, self.arrangement)?;
-        let threads = pass::cores().min(MAX_THREADS);
-        let share = self.memory_bytes / threads;
-
-        let spilled = share_out(inputs, threads, |inputs| {
-            let mut runs = Runs::new(&packing, share, &(self.new_file)())?;
+        let spilled = share_out(inputs, threads(), |inputs| {
+            let mut runs = self.runs(&packing)?;
             for batch in inputs.flat_map(&read) {
                 (self.check)()?;
-                runs.add(&batch?)?;
+                for piece in pieces(&batch?, self.schema)? {
+                    runs.add(Unpacked::Arrow(&piece))?;
+                }
             }
-            runs.finish()
+            runs.into_segments()
         })?;
+        self.merge(&packing, spilled)
+    }
+
+    /// Like [`Self::arrange`], for the rows of [one pass](pass::run) over CSV.
+    pub(crate) fn arrange_pass(
+        &self,
+        reading: &mut Reading<'_>,
+        tally: &mut Tally,
+        progress: &Progress,
+    ) -> Result<Option<Vec<StoredFile>>> {
+        let packing = Packing::new(self.schema, self.arrangement)?;
+        let Some(sinks) = pass::run(reading, tally, progress, || self.runs(&packing), Ok)? else {
+            return Ok(None);
+        };
+        let mut spilled = Vec::new();
+        if !tally.has_failed() {
+            for runs in sinks {
+                spilled.extend(runs.into_segments()?);
+            }
+        }
+        self.merge(&packing, spilled).map(Some)
+    }
+
+    fn runs<'p>(&self, packing: &'p Packing<'p>) -> Result<Runs<'p>> {
+        Runs::new(packing, self.memory_bytes / threads(), &(self.new_file)())
+    }
+
+    fn merge(
+        &self,
+        packing: &Packing,
+        spilled: Vec<(Partition, Segment)>,
+    ) -> Result<Vec<StoredFile>> {
         let mut partitions = BTreeMap::<Partition, Vec<Segment>>::new();
         for (partition, segment) in spilled {
             partitions.entry(partition).or_default().push(segment);
@@ -69,23 +106,20 @@ impl Arranger<'_> {
         check_count(&partitions)?;
 
         // Twice as many, since a thread waits for the disk at the end of each file.
-        let mut written = share_out(Vec::from_iter(partitions), 2 * threads, |partitions| {
-            let write =
-                |(partition, segments)| Ok((partition, self.write(&packing, segments, share / 8)?));
+        let mut written = share_out(Vec::from_iter(partitions), 2 * threads(), |partitions| {
+            let write = |(partition, segments)| Ok((partition, self.write(packing, segments)?));
             partitions.map(write).collect()
         })?;
         written.sort_by_key(|&(partition, _)| partition);
         Ok(written.into_iter().flat_map(|(_, files)| files).collect())
     }
 
-    fn write(
-        &self,
-        packing: &Packing,
-        segments: Vec<Segment>,
-        memory: usize,
-    ) -> Result<Vec<StoredFile>> {
+    fn write(&self, packing: &Packing, segments: Vec<Segment>) -> Result<Vec<StoredFile>> {
         // Such a partition may be all that is left to do, so it gets two threads.
         let is_large = segments.iter().map(Segment::len).sum::<u64>() > self.memory_bytes as u64;
+        // Each batch ahead would hold a row, however long.
+        let merges_ahead = is_large && !segments.iter().any(Segment::has_long_rows);
+        let memory = self.memory_bytes / threads() / 8;
         let mut merge = Merge::new(segments, packing.is_ordered(), memory)?;
         let (mut writer, mut scratch) =
             (BatchWriter::new(self.schema, self.new_file)?, packing.scratch());
@@ -93,7 +127,7 @@ impl Arranger<'_> {
             (self.check)()?;
             packing.unpack(rows, &mut scratch, &mut writer)
         };
-        if is_large {
+        if merges_ahead {
             merge_ahead(merge, write)?;
         } else {
             let mut rows = Heap::default();
@@ -103,6 +137,10 @@ impl Arranger<'_> {
         }
         writer.finish()
     }
+}
+
+fn threads() -> usize {
+    pass::cores().min(MAX_THREADS)
 }
 
 /// Merges on another thread, while this one writes.

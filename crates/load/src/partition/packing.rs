@@ -6,7 +6,7 @@
 
 use std::iter::zip;
 
-use arrow::array::{AsArray, RecordBatch};
+use arrow::array::{ArrayRef, AsArray, RecordBatch};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Int64Type};
 use arrow::row::{RowConverter, Rows, SortField};
@@ -17,6 +17,9 @@ use super::values;
 use crate::{BatchWriter, arrays};
 
 pub(super) const HEADER_BYTES: usize = 8;
+/// The rest of a key does not count, so that a merge needs only the start of each run's next row.
+/// BigQuery clusters by the first 1,024 characters of a string.
+pub(super) const MAX_KEY_BYTES: usize = 8 << 10;
 
 /// The length of the row that `bytes` start with.
 #[inline]
@@ -75,9 +78,29 @@ impl ArrowRows {
         Ok(Self { converter: converter.map_err(Error::internal)?, positions })
     }
 
-    fn of(&self, batch: &RecordBatch) -> Result<Rows> {
-        let columns = Vec::from_iter(self.positions.iter().map(|&at| batch.column(at).clone()));
+    fn of(&self, rows: Unpacked<'_>, schema: &Schema) -> Result<Rows> {
+        let columns = self.positions.iter().map(|&at| rows.array(at, schema.fields[at].ty));
+        let columns = columns.collect::<Result<Vec<_>>>()?;
         self.converter.convert_columns(&columns).map_err(Error::internal)
+    }
+}
+
+/// Some rows, in either form that readers give them.
+#[derive(Clone, Copy)]
+pub(super) enum Unpacked<'a> {
+    Arrow(&'a RecordBatch),
+    /// With the heap that holds their text.
+    Flat(&'a Batch, &'a Heap),
+}
+
+impl Unpacked<'_> {
+    fn array(self, position: usize, ty: Type) -> Result<ArrayRef> {
+        match self {
+            Self::Arrow(batch) => Ok(batch.column(position).clone()),
+            Self::Flat(batch, text) => {
+                arrays::to_array(&batch.columns[position], ty, text).map_err(Error::internal)
+            }
+        }
     }
 }
 
@@ -109,36 +132,41 @@ impl<'a> Packing<'a> {
         Scratch { batch: arrays::empty_batch(self.schema), text: Heap::default() }
     }
 
-    pub(super) fn partitions(&self, batch: &RecordBatch) -> Result<Vec<Partition>> {
+    pub(super) fn partitions(&self, rows: Unpacked<'_>, count: usize) -> Result<Vec<Partition>> {
         let Some((partitioning, position, ty)) = self.partitioning else {
-            return Ok(vec![Partition::Null; batch.num_rows()]);
+            return Ok(vec![Partition::Null; count]);
         };
-        let keys = cast(batch.column(position), &DataType::Int64).map_err(Error::internal)?;
+        let keys = cast(&rows.array(position, ty)?, &DataType::Int64).map_err(Error::internal)?;
         let of_key =
             |key: Option<i64>| key.map_or(Partition::Null, |it| partitioning.of_key(it, ty));
         Ok(keys.as_primitive::<Int64Type>().iter().map(of_key).collect())
     }
 
-    /// Appends the batch's rows to `out`, and returns where they start.
+    /// Appends the rows to `out`, and returns where they start.
     pub(super) fn pack(
         &self,
-        batch: &RecordBatch,
+        rows: Unpacked<'_>,
         scratch: &mut Scratch,
         out: &mut Heap,
     ) -> Result<Vec<usize>> {
-        let keys = self.key.as_ref().map(|key| key.of(batch)).transpose()?;
-        let nested = self.nested.as_ref().map(|nested| nested.of(batch)).transpose()?;
-        let value_lens = match &nested {
-            Some(rows) => rows.lengths().collect(),
-            None => {
-                arrays::fill_batch(&mut scratch.batch, batch, &mut scratch.text);
-                values::lengths(&scratch.batch)
+        let keys = self.key.as_ref().map(|key| key.of(rows, self.schema)).transpose()?;
+        let nested = self.nested.as_ref().map(|nested| nested.of(rows, self.schema)).transpose()?;
+        let (flat, text) = match rows {
+            Unpacked::Flat(batch, text) => (batch, text),
+            Unpacked::Arrow(batch) => {
+                if nested.is_none() {
+                    arrays::fill_batch(&mut scratch.batch, batch, &mut scratch.text);
+                }
+                (&scratch.batch, &scratch.text)
             }
         };
+        let value_lens =
+            nested.as_ref().map_or_else(|| values::lengths(flat), |rows| rows.lengths().collect());
         let mut starts = Vec::with_capacity(value_lens.len());
         let mut cursors = Vec::with_capacity(value_lens.len());
         for (row, value_len) in value_lens.into_iter().enumerate() {
             let key = keys.as_ref().map_or(&[][..], |keys| keys.row(row).data());
+            let key = &key[..key.len().min(MAX_KEY_BYTES)];
             let len = HEADER_BYTES + key.len() + value_len;
             let header = u64::from(u32::try_from(len).map_err(Error::internal)?);
             starts.push(out.len());
@@ -154,7 +182,7 @@ impl<'a> Packing<'a> {
             Some(rows) => zip(rows, cursors).for_each(|(row, at)| {
                 out[at..][..row.data().len()].copy_from_slice(row.data());
             }),
-            None => values::write(&scratch.batch, &scratch.text, cursors, out),
+            None => values::write(flat, text, cursors, out),
         }
         Ok(starts)
     }

@@ -1,15 +1,16 @@
 //! One thread's rows, gathered until memory is full and then spilled as a sorted run.
 
 use std::collections::BTreeMap;
+use std::iter::zip;
 use std::path::Path;
 
-use arrow::array::RecordBatch;
-use loadbay_csv::Heap;
+use loadbay_csv::repair::Rows;
+use loadbay_csv::{Heap, Layout};
 use loadbay_schema::{Partition, Result};
 
-use super::packing::{Packing, Prefix, Scratch, key};
+use super::packing::{Packing, Prefix, Scratch, Unpacked, key};
 use super::segments::{Segment, Spill};
-use crate::writer::pieces;
+use crate::pass::Sink;
 
 const RECENT_BITS: u32 = 14;
 
@@ -71,22 +72,18 @@ impl<'a> Runs<'a> {
         })
     }
 
-    pub(super) fn add(&mut self, batch: &RecordBatch) -> Result<()> {
-        for piece in pieces(batch, self.packing.schema)? {
-            let starts = self.packing.pack(&piece, &mut self.scratch, &mut self.bytes)?;
-            let rows = starts.into_iter().zip(self.packing.partitions(&piece)?);
-            self.entries.extend(rows.map(|(start, partition)| Entry {
-                prefix: Prefix::of(&self.bytes.padded()[start..]),
-                start: start as u32,
-                partition: self.numbers.of(partition),
-            }));
-            super::check_count(&self.numbers.all)?;
-            // Grouping the entries copies them.
-            if self.bytes.len() + 2 * size_of_val(&self.entries[..]) >= self.memory_bytes {
-                self.spill_run()?;
-            }
-        }
-        Ok(())
+    pub(super) fn add(&mut self, rows: Unpacked<'_>) -> Result<()> {
+        let starts = self.packing.pack(rows, &mut self.scratch, &mut self.bytes)?;
+        let partitions = self.packing.partitions(rows, starts.len())?;
+        self.entries.extend(zip(starts, partitions).map(|(start, partition)| Entry {
+            prefix: Prefix::of(&self.bytes.padded()[start..]),
+            start: start as u32,
+            partition: self.numbers.of(partition),
+        }));
+        super::check_count(&self.numbers.all)?;
+        // Grouping the entries copies them.
+        let is_full = self.bytes.len() + 2 * size_of_val(&self.entries[..]) >= self.memory_bytes;
+        if is_full { self.spill_run() } else { Ok(()) }
     }
 
     fn spill_run(&mut self) -> Result<()> {
@@ -110,9 +107,22 @@ impl<'a> Runs<'a> {
         Ok(())
     }
 
-    pub(super) fn finish(mut self) -> Result<Vec<(Partition, Segment)>> {
+    pub(super) fn into_segments(mut self) -> Result<Vec<(Partition, Segment)>> {
         self.spill_run()?;
         self.spill.finish().map(|()| self.segments)
+    }
+}
+
+impl Sink for Runs<'_> {
+    type Piece = ();
+    const MAX_THREADS: usize = super::MAX_THREADS;
+
+    fn write(&mut self, _: &Layout, rows: &Rows<'_>) -> Result<()> {
+        self.add(Unpacked::Flat(rows.batch, rows.block.heap()))
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.spill_run()
     }
 }
 

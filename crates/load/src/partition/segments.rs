@@ -13,9 +13,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use loadbay_csv::Heap;
 use loadbay_schema::{Error, Result};
 
-use super::packing::{HEADER_BYTES, Prefix, key, row_len};
+use super::packing::{HEADER_BYTES, MAX_KEY_BYTES, Prefix, key, row_len};
 
-const MIN_BUFFER_BYTES: usize = 4 << 10;
+const MIN_BUFFER_BYTES: usize = HEADER_BYTES + MAX_KEY_BYTES;
 const MAX_BUFFER_BYTES: usize = 256 << 10;
 /// Rows are handed on about this many bytes at a time.
 const BATCH_BYTES: usize = 256 << 10;
@@ -33,6 +33,7 @@ pub(super) struct Spill {
 pub(super) struct Segment {
     file: Arc<Mutex<File>>,
     unread: Range<u64>,
+    longest_row: usize,
 }
 
 fn failed(cause: io::Error) -> Error {
@@ -51,15 +52,17 @@ impl Spill {
         &mut self,
         mut rows: impl Iterator<Item = &'r [u8]>,
     ) -> Result<Segment> {
-        let (start, mut ahead) = (self.len, Vec::with_capacity(ROWS_AHEAD));
+        let (start, mut ahead, mut longest_row) = (self.len, Vec::with_capacity(ROWS_AHEAD), 0);
         loop {
             ahead.extend(rows.by_ref().take(ROWS_AHEAD).map(|row| &row[..row_len(row)]));
             if ahead.is_empty() {
-                return Ok(Segment { file: Arc::clone(&self.shared), unread: start..self.len });
+                let file = Arc::clone(&self.shared);
+                return Ok(Segment { file, unread: start..self.len, longest_row });
             }
             for row in ahead.drain(..) {
                 self.writer.write_all(row).map_err(failed)?;
                 self.len += row.len() as u64;
+                longest_row = longest_row.max(row.len());
             }
         }
     }
@@ -74,24 +77,27 @@ impl Segment {
         self.unread.end - self.unread.start
     }
 
-    /// Appends whole rows, up to about `wanted` bytes of them.
-    fn read_rows(&mut self, wanted: usize, rows: &mut Heap) -> io::Result<()> {
-        let mut len = self.len().min(wanted.max(HEADER_BYTES) as u64) as usize;
-        while len > 0 {
-            let bytes = &mut rows.spare(len)[..len];
-            let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-            file.seek(SeekFrom::Start(self.unread.start))?;
-            file.read_exact(bytes)?;
-            drop(file);
-            let mut whole = 0;
-            while whole + HEADER_BYTES <= len && whole + row_len(&bytes[whole..]) <= len {
-                whole += row_len(&bytes[whole..]);
-            }
-            len = if whole == 0 { row_len(bytes) } else { 0 };
-            rows.advance(whole);
-            self.unread.start += whole as u64;
+    pub(super) fn has_long_rows(&self) -> bool {
+        self.longest_row > BATCH_BYTES
+    }
+
+    /// Appends the whole rows among the next `wanted` bytes. If the first is longer than that, its
+    /// length is returned, and its start is left in the spare room of `rows`.
+    fn read_rows(&mut self, wanted: usize, rows: &mut Heap) -> Result<Option<usize>> {
+        let len = self.len().min(wanted as u64) as usize;
+        let bytes = &mut rows.spare(len)[..len];
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(self.unread.start)).map_err(failed)?;
+        file.read_exact(bytes).map_err(failed)?;
+        drop(file);
+        let mut whole = 0;
+        while whole + HEADER_BYTES <= len && whole + row_len(&bytes[whole..]) <= len {
+            whole += row_len(&bytes[whole..]);
         }
-        Ok(())
+        let long = (whole == 0).then(|| row_len(bytes));
+        rows.advance(whole);
+        self.unread.start += whole as u64;
+        Ok(long)
     }
 }
 
@@ -111,6 +117,7 @@ pub(super) struct Head {
 struct Reader {
     segment: Segment,
     capacity: usize,
+    /// Whole rows, or the start of one that is longer than `capacity`.
     rows: Heap,
     at: usize,
 }
@@ -125,7 +132,7 @@ impl Merge {
         let head = |segment| {
             let reader = Reader { segment, capacity, rows: Heap::default(), at: 0 };
             let mut head = Head { prefix: Prefix::default(), reader: reader.into() };
-            head.advance(0).map(|_| head)
+            head.find_row().map(|_| head)
         };
         segments.into_iter().map(head).collect::<Result<_>>().map(Self::Ordered)
     }
@@ -138,7 +145,9 @@ impl Merge {
                 while rows.len() < BATCH_BYTES / 2
                     && let Some(segment) = segments.last_mut()
                 {
-                    segment.read_rows(BATCH_BYTES - rows.len(), rows).map_err(failed)?;
+                    if let Some(long) = segment.read_rows(BATCH_BYTES - rows.len(), rows)? {
+                        segment.read_rows(long, rows)?;
+                    }
                     segments.pop_if(|segment| segment.len() == 0);
                 }
             }
@@ -146,9 +155,8 @@ impl Merge {
                 while rows.len() < BATCH_BYTES
                     && let Some(mut least) = heads.peek_mut()
                 {
-                    let row = least.row();
-                    let len = rows.push(&row[..row_len(row)]).len;
-                    if !least.advance(len as usize)? {
+                    least.take_row(rows)?;
+                    if !least.find_row()? {
                         PeekMut::pop(least);
                     }
                 }
@@ -163,16 +171,29 @@ impl Head {
         &self.reader.rows.padded()[self.reader.at..]
     }
 
+    fn take_row(&mut self, out: &mut Heap) -> Result<()> {
+        let Reader { segment, rows, at, .. } = &mut *self.reader;
+        let rest = &rows.as_slice()[*at..];
+        let len = row_len(rest);
+        *at += len.min(rest.len());
+        match rest.get(..len) {
+            Some(row) => _ = out.push(row),
+            None => _ = segment.read_rows(len, out)?,
+        }
+        Ok(())
+    }
+
     /// Returns whether a row follows.
-    fn advance(&mut self, bytes: usize) -> Result<bool> {
+    fn find_row(&mut self) -> Result<bool> {
         let Reader { segment, capacity, rows, at } = &mut *self.reader;
-        *at += bytes;
         if *at == rows.len() {
+            if segment.len() == 0 {
+                return Ok(false);
+            }
             *at = 0;
             rows.clear();
-            segment.read_rows(*capacity, rows).map_err(failed)?;
-            if rows.is_empty() {
-                return Ok(false);
+            if segment.read_rows(*capacity, rows)?.is_some() {
+                rows.advance(*capacity);
             }
         }
         self.prefix = Prefix::of(self.row());

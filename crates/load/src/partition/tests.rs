@@ -36,7 +36,9 @@ fn each_partition_gets_one_ordered_file_however_little_memory_there_is() {
     let partitioning = Partitioning::Range { field: "key".into(), start: 0, end: 30, interval: 10 };
     let mut random = fastrand::Rng::with_seed(7);
     let mut row = |_| {
-        let name = "shared prefix, ".repeat(random.usize(..3)) + &random.u16(..).to_string();
+        let mut name = "shared prefix, ".repeat(random.usize(..3)) + &random.u16(..).to_string();
+        // Longer than a key, and than the buffer of a run.
+        name += &" ".repeat(if random.u8(..) == 0 { 9000 } else { 0 });
         (Some(random.i64(-9..40)).filter(|&key| key != 5), Some(name).filter(|_| random.u8(..) > 9))
     };
     let rows: Vec<Row> = (0..5000).map(&mut row).collect();

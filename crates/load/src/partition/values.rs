@@ -1,7 +1,7 @@
 //! The values of a flat table's rows as bytes, copied a column at a time.
 //!
 //! A row has a bit for each column, set if it is NULL, and then the other values in order. Text
-//! follows its length. A *cursor* is where a row's next value is.
+//! follows its length.
 
 use std::iter::zip;
 
@@ -35,6 +35,49 @@ fn for_each_value<T>(
     }
 }
 
+/// Where each row's next value is.
+struct Cursors {
+    own: Vec<usize>,
+    /// Counts for every row, so that most columns need not touch `own`.
+    shared: usize,
+}
+
+impl Cursors {
+    /// Visits each value with its place, and moves on by `WIDTH`.
+    #[inline(always)]
+    fn fixed<T, const WIDTH: usize>(
+        &mut self,
+        values: impl IntoIterator<Item = T>,
+        present: &[bool],
+        mut visit: impl FnMut(T, usize),
+    ) {
+        if present.is_empty() {
+            let shared = self.shared;
+            zip(values, &self.own).for_each(|(value, own)| visit(value, own + shared));
+            self.shared += WIDTH;
+        } else {
+            self.varying(values, present, |value, at| {
+                visit(value, at);
+                WIDTH
+            });
+        }
+    }
+
+    /// `visit` returns how far to move on.
+    #[inline(always)]
+    fn varying<T>(
+        &mut self,
+        values: impl IntoIterator<Item = T>,
+        present: &[bool],
+        mut visit: impl FnMut(T, usize) -> usize,
+    ) {
+        let shared = self.shared;
+        for_each_value(values, present, &mut self.own, |value, own| {
+            *own += visit(value, *own + shared)
+        });
+    }
+}
+
 pub(super) fn lengths(batch: &Batch) -> Vec<usize> {
     let (mut lengths, mut common) = (vec![0; batch.rows], flag_bytes(batch));
     for Column { present, values } in &batch.columns {
@@ -58,9 +101,15 @@ pub(super) fn lengths(batch: &Batch) -> Vec<usize> {
 /// `starts` leave room in `out` for rows of [`lengths`].
 pub(super) fn write(batch: &Batch, text: &Heap, starts: Vec<usize>, out: &mut [u8]) {
     #[inline(always)]
-    fn put<const N: usize>(bytes: [u8; N], out: &mut [u8], cursor: &mut usize) {
-        out[*cursor..*cursor + N].copy_from_slice(&bytes);
-        *cursor += N;
+    fn put<T: Copy, const N: usize>(
+        values: &[T],
+        present: &[bool],
+        cursors: &mut Cursors,
+        out: &mut [u8],
+        bytes: impl Fn(T) -> [u8; N],
+    ) {
+        cursors
+            .fixed::<_, N>(values, present, |&it, at| out[at..][..N].copy_from_slice(&bytes(it)));
     }
     for (byte, columns) in batch.columns.chunks(8).enumerate() {
         let mut flags = vec![0; batch.rows];
@@ -69,24 +118,19 @@ pub(super) fn write(batch: &Batch, text: &Heap, starts: Vec<usize>, out: &mut [u
         }
         zip(flags, &starts).for_each(|(flags, start)| out[start + byte] = flags);
     }
-    let mut cursors = starts;
-    cursors.iter_mut().for_each(|cursor| *cursor += flag_bytes(batch));
+    let cursors = &mut Cursors { own: starts, shared: flag_bytes(batch) };
     for Column { present, values } in &batch.columns {
-        macro_rules! each {
-            ($values:expr, $bytes:expr) => {
-                for_each_value($values, present, &mut cursors, |&it, at| put($bytes(it), out, at))
-            };
-        }
         match values {
-            Values::Bool(values) => each!(values, |it| [u8::from(it)]),
-            Values::Int(values) => each!(values, i64::to_le_bytes),
-            Values::Float(values) => each!(values, f64::to_le_bytes),
-            Values::Numeric(values) => each!(values, i128::to_le_bytes),
-            Values::BigNumeric(values) => each!(values, i256::to_le_bytes),
-            Values::Bytes(spans) => for_each_value(spans, present, &mut cursors, |&span, at| {
-                put(span.len.to_le_bytes(), out, at);
-                out[*at..][..span.len as usize].copy_from_slice(text.get(span));
-                *at += span.len as usize;
+            Values::Bool(values) => put(values, present, cursors, out, |it| [u8::from(it)]),
+            Values::Int(values) => put(values, present, cursors, out, i64::to_le_bytes),
+            Values::Float(values) => put(values, present, cursors, out, f64::to_le_bytes),
+            Values::Numeric(values) => put(values, present, cursors, out, i128::to_le_bytes),
+            Values::BigNumeric(values) => put(values, present, cursors, out, i256::to_le_bytes),
+            Values::Bytes(spans) => cursors.varying(spans, present, |&span, at| {
+                let place = &mut out[at..][..LENGTH_BYTES + span.len as usize];
+                place[..LENGTH_BYTES].copy_from_slice(&span.len.to_le_bytes());
+                place[LENGTH_BYTES..].copy_from_slice(text.get(span));
+                place.len()
             }),
         }
     }
@@ -95,9 +139,14 @@ pub(super) fn write(batch: &Batch, text: &Heap, starts: Vec<usize>, out: &mut [u
 /// Replaces the batch's rows with those at `starts`. Its text stays in `rows`.
 pub(super) fn read(rows: &Heap, starts: Vec<usize>, batch: &mut Batch) {
     #[inline(always)]
-    fn take<const N: usize>(bytes: &[u8], cursor: &mut usize) -> [u8; N] {
-        *cursor += N;
-        *window(bytes, *cursor - N)
+    fn take<T, const N: usize>(
+        values: &mut [T],
+        present: &[bool],
+        cursors: &mut Cursors,
+        bytes: &[u8],
+        value: impl Fn([u8; N]) -> T,
+    ) {
+        cursors.fixed::<_, N>(values, present, |it, at| *it = value(*window(bytes, at)));
     }
     let bytes = rows.as_slice();
     batch.rows = starts.len();
@@ -111,27 +160,31 @@ pub(super) fn read(rows: &Heap, starts: Vec<usize>, batch: &mut Batch) {
             }
         }
     }
-    let mut cursors = starts;
-    cursors.iter_mut().for_each(|cursor| *cursor += flag_bytes(batch));
+    let cursors = &mut Cursors { own: starts, shared: flag_bytes(batch) };
     for Column { present, values } in &mut batch.columns {
         let count = batch.rows - present.iter().filter(|&&present| !present).count();
-        macro_rules! each {
-            ($values:expr, $at:ident => $value:expr) => {{
-                $values.resize(count, Default::default());
-                for_each_value($values, present, &mut cursors, |value, $at| *value = $value)
-            }};
-        }
         match values {
-            Values::Bool(values) => each!(values, at => take(bytes, at) == [1]),
-            Values::Int(values) => each!(values, at => i64::from_le_bytes(take(bytes, at))),
-            Values::Float(values) => each!(values, at => f64::from_le_bytes(take(bytes, at))),
-            Values::Numeric(values) => each!(values, at => i128::from_le_bytes(take(bytes, at))),
-            Values::BigNumeric(values) => each!(values, at => i256::from_le_bytes(take(bytes, at))),
-            Values::Bytes(spans) => each!(spans, at => {
-                let len = u32::from_le_bytes(take(bytes, at));
-                let start = std::mem::replace(at, *at + len as usize) as u32;
-                Span { start, len }
+            Values::Bool(it) => take(sized(it, count), present, cursors, bytes, |it| it == [1]),
+            Values::Int(it) => take(sized(it, count), present, cursors, bytes, i64::from_le_bytes),
+            Values::Float(it) => {
+                take(sized(it, count), present, cursors, bytes, f64::from_le_bytes)
+            }
+            Values::Numeric(it) => {
+                take(sized(it, count), present, cursors, bytes, i128::from_le_bytes)
+            }
+            Values::BigNumeric(it) => {
+                take(sized(it, count), present, cursors, bytes, i256::from_le_bytes)
+            }
+            Values::Bytes(spans) => cursors.varying(sized(spans, count), present, |span, at| {
+                let len = u32::from_le_bytes(*window(bytes, at));
+                *span = Span { start: (at + LENGTH_BYTES) as u32, len };
+                LENGTH_BYTES + len as usize
             }),
         }
     }
+}
+
+fn sized<T: Clone + Default>(values: &mut Vec<T>, count: usize) -> &mut [T] {
+    values.resize(count, T::default());
+    values
 }

@@ -54,3 +54,35 @@ fn update_changes_the_expiration_and_clustering_but_not_the_partitioning() {
     sandbox.misused("mk --range_partitioning=n,0,100 d.short n:INTEGER");
     sandbox.misused("mk --clustering_fields=n other").says("does not apply to a dataset");
 }
+
+#[test]
+fn a_clustered_load_is_sorted_by_the_type_that_its_last_row_settles() {
+    let sandbox = Sandbox::new();
+    // More than the sample that the guess comes from.
+    let mut keys = Vec::from_iter((0..30_000).map(|row| (row * 7919 % 30_011).to_string()));
+    keys.push("x".into());
+    let rows =
+        |keys: &[String]| String::from_iter(keys.iter().map(|it| format!("{it},a{it:>80}\n")));
+    sandbox.write("rows.csv", format!("key,text\n{}", rows(&keys)));
+    sandbox.ok("load --clustering_fields=key d.t rows.csv");
+    keys.sort();
+    sandbox.ok("extract --noprint_header d.t -").prints(&rows(&keys));
+}
+
+#[test]
+fn a_clustered_load_skips_bad_rows_and_takes_defaults() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("mk d");
+    sandbox.ok(
+        "query 'CREATE TABLE d.t (day DATE, n INT64, k INT64 DEFAULT 5) PARTITION BY day CLUSTER BY n'",
+    );
+    sandbox.write("all.csv", "day,n,k\n2024-01-02,2,1\n2024-01-01,9,1\nbad,0,1\n2024-01-02,,1\n");
+    sandbox.fails("load d.t all.csv").says("too many errors");
+    sandbox.ok("load --max_bad_records=1 d.t all.csv");
+    sandbox.ok("extract --noprint_header d.t$20240102 -").prints("2024-01-02,,1\n2024-01-02,2,1\n");
+    sandbox.write("some.csv", "day,n\n2024-01-03,4\n2024-01-04,1\n2024-01-03,3\n");
+    sandbox.ok("load d.t some.csv day:DATE,n:INTEGER");
+    sandbox
+        .ok("extract --noprint_header d.t$20240103 -")
+        .prints("2024-01-03,3,5\n2024-01-03,4,5\n");
+}
