@@ -155,12 +155,13 @@ impl Upload {
     /// Creates or replaces an object, whole or not at all. `admit` runs first in the commit,
     /// and returns the attributes or a refusal.
     pub fn into_object(
-        self,
+        mut self,
         bucket: &str,
         name: &str,
         admit: impl FnOnce(&Commit) -> Result<String>,
     ) -> Result<Object> {
         self.open().and_then(|file| file.sync_all()).map_err(cannot("flush", &self.path()))?;
+        let md5 = self.md5();
         self.work.commit(|commit| {
             let attributes = admit(commit)?;
             commit.end_object(bucket, name)?;
@@ -174,7 +175,7 @@ impl Upload {
                     self.name,
                     self.size(),
                     self.crc32c(),
-                    self.md5(),
+                    md5,
                     attributes,
                     commit.now,
                     commit.snapshot

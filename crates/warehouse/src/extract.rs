@@ -138,12 +138,13 @@ impl<'a> Objects<'a> {
 
 impl Output for Objects<'_> {
     fn start_file(&mut self) -> Result<()> {
+        self.uploads.last_mut().into_iter().for_each(Upload::pause);
         self.uploads.push(self.warehouse.start_upload()?);
         Ok(())
     }
 
     fn write(&mut self, mut bytes: &[u8]) -> Result<()> {
         let upload = self.uploads.last_mut().expect("a file has been started");
-        upload.append(&mut bytes).map_err(|cause| Error::io("store the extract", &cause))
+        upload.append_part(&mut bytes).map_err(|cause| Error::io("store the extract", &cause))
     }
 }

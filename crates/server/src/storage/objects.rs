@@ -35,8 +35,8 @@ pub(super) async fn insert(
 
     let Call { app, origin, .. } = request;
     let new = call(&app, move |warehouse| warehouse.check_object(&new).map(|()| new)).await?;
-    let finish = async move |upload| {
-        let upload = blocking(move || expected.verify(&upload).map(|()| upload)).await?;
+    let finish = async move |mut upload| {
+        let upload = blocking(move || expected.verify(&mut upload).map(|()| upload)).await?;
         let object = call(&app, move |warehouse| warehouse.finish_object(&new, upload)).await?;
         Ok(resource::object(&origin, &object))
     };

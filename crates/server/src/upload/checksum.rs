@@ -31,7 +31,7 @@ impl Checksums {
         Ok(found)
     }
 
-    pub(crate) fn verify(&self, upload: &Upload) -> ApiResult<()> {
+    pub(crate) fn verify(&self, upload: &mut Upload) -> ApiResult<()> {
         compare("CRC32C", self.crc32c.as_deref(), &upload.crc32c().to_be_bytes())?;
         compare("MD5 hash", self.md5.as_deref(), &upload.md5())
     }

@@ -114,7 +114,7 @@ impl UploadRequest {
         let mut upload = self.app.call(|warehouse| warehouse.start_upload()).await?;
         blocking(move || {
             upload.append(&mut content).map_err(ApiError::transfer)?;
-            expected.verify(&upload).map(|()| upload)
+            expected.verify(&mut upload).map(|()| upload)
         })
         .await
     }

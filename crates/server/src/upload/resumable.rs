@@ -82,8 +82,8 @@ async fn advance(
                 *stage = Stage::Unfinished(unfinished);
                 return taken.map(|()| incomplete(stored, headers));
             }
-            let Unfinished { upload, finish, .. } = *unfinished;
-            match blocking(move || expected.verify(&upload).map(|()| upload)).await {
+            let Unfinished { mut upload, finish, .. } = *unfinished;
+            match blocking(move || expected.verify(&mut upload).map(|()| upload)).await {
                 Ok(upload) => finish(upload).await,
                 Err(mismatch) => Err(mismatch),
             }
