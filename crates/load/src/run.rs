@@ -79,11 +79,13 @@ impl Load {
         Ok(writers.map(|all| all.into_iter().flat_map(TableWriter::into_files).collect()))
     }
 
-    /// Without clustering, plain files may turn out to need no sort. A column that is missing or
-    /// unfit is left for the table to supply or refuse.
+    /// A column that is missing or unfit is left for the table to supply or refuse.
     pub(crate) fn arrangement_of(&self, schema: &Schema) -> Option<&Arrangement> {
-        Some(&self.arrangement)
-            .filter(|it| !it.clustering.is_empty() && it.check_columns(schema).is_ok())
+        let Arrangement { partitioning, clustering, .. } = &self.arrangement;
+        let uses_columns =
+            !clustering.is_empty() || partitioning.iter().any(|it| it.field().is_some());
+        (uses_columns && self.arrangement.check_columns(schema).is_ok())
+            .then_some(&self.arrangement)
     }
 }
 

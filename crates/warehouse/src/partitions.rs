@@ -1,8 +1,7 @@
 //! Getting rows into the partitions and the order that their table wants.
 //!
-//! Writers first make plain files, except that a CSV load sorts for a clustered table as it reads.
-//! Files that already lie in one partition of a table without clustering stay as they are, and the
-//! rest are rewritten.
+//! A CSV load sorts as it reads. Other writers first make plain files. Those that already lie in
+//! one partition of a table without clustering stay as they are, and the rest are rewritten.
 
 use std::fs;
 

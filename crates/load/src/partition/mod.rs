@@ -9,6 +9,7 @@ mod expiry;
 mod packing;
 mod runs;
 mod segments;
+mod sink;
 mod values;
 
 use std::collections::BTreeMap;
@@ -25,9 +26,10 @@ pub use self::expiry::refuse_expired;
 use self::packing::{Packing, Unpacked};
 use self::runs::Runs;
 use self::segments::{Merge, Segment};
+use self::sink::Sorter;
 use crate::reading::Reading;
 use crate::tally::Tally;
-use crate::writer::pieces;
+use crate::writer::{TableWriter, pieces};
 use crate::{BatchWriter, pass};
 
 /// More would make the runs short, and each writer has buffers of its own.
@@ -38,7 +40,8 @@ pub struct Arranger<'a> {
     pub schema: &'a Schema,
     /// A partitioning or clustering column that the schema lacks is NULL.
     pub arrangement: &'a Arrangement,
-    /// For rows that wait to be sorted or merged, on all threads together.
+    /// For rows that wait to be sorted or merged, on up to four threads together. Each further
+    /// thread of a CSV load takes a share of the same size.
     pub memory_bytes: usize,
     /// Hands out paths, as for a [`BatchWriter`]. Temporary files go to the same folder.
     pub new_file: &'a (dyn Fn() -> PathBuf + Sync),
@@ -70,7 +73,8 @@ impl Arranger<'_> {
         self.merge(&packing, spilled)
     }
 
-    /// Like [`Self::arrange`], for the rows of [one pass](pass::run) over CSV.
+    /// Like [`Self::arrange`], for the rows of [one pass](pass::run) over CSV. Files that needed
+    /// no sort come first.
     pub(crate) fn arrange_pass(
         &self,
         reading: &mut Reading<'_>,
@@ -78,16 +82,20 @@ impl Arranger<'_> {
         progress: &Progress,
     ) -> Result<Option<Vec<StoredFile>>> {
         let packing = Packing::new(self.schema, self.arrangement)?;
-        let Some(sinks) = pass::run(reading, tally, progress, || self.runs(&packing), Ok)? else {
+        let new_sink = || {
+            let unsorted = TableWriter::new(self.schema, self.new_file)?;
+            Ok(Sorter::new(&packing, unsorted, self.runs(&packing)?))
+        };
+        let Some(sinks) = pass::run(reading, tally, progress, new_sink, Ok)? else {
             return Ok(None);
         };
-        let mut spilled = Vec::new();
-        if !tally.has_failed() {
-            for runs in sinks {
-                spilled.extend(runs.into_segments()?);
-            }
+        let (mut files, mut spilled) = (Vec::new(), Vec::new());
+        for Sorter { unsorted, runs, .. } in sinks.into_iter().filter(|_| !tally.has_failed()) {
+            files.extend(unsorted.into_files());
+            spilled.extend(runs.into_segments()?);
         }
-        self.merge(&packing, spilled).map(Some)
+        files.extend(self.merge(&packing, spilled)?);
+        Ok(Some(files))
     }
 
     fn runs<'p>(&self, packing: &'p Packing<'p>) -> Result<Runs<'p>> {

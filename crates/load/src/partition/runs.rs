@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 use std::iter::zip;
 use std::path::Path;
 
-use loadbay_csv::repair::Rows;
-use loadbay_csv::{Heap, Layout};
+use loadbay_csv::Heap;
 use loadbay_schema::{Partition, Result};
 
 use super::packing::{Packing, Prefix, Scratch, Unpacked, key};
 use super::segments::{Segment, Spill};
-use crate::pass::Sink;
 
 const RECENT_BITS: u32 = 14;
 
@@ -86,7 +84,7 @@ impl<'a> Runs<'a> {
         if is_full { self.spill_run() } else { Ok(()) }
     }
 
-    fn spill_run(&mut self) -> Result<()> {
+    pub(super) fn spill_run(&mut self) -> Result<()> {
         let (mut grouped, bounds) = group(&self.entries, self.numbers.all.len());
         let row = |entry: &Entry| &self.bytes.as_slice()[entry.start as usize..];
         for (&partition, &number) in &self.numbers.all {
@@ -110,19 +108,6 @@ impl<'a> Runs<'a> {
     pub(super) fn into_segments(mut self) -> Result<Vec<(Partition, Segment)>> {
         self.spill_run()?;
         self.spill.finish().map(|()| self.segments)
-    }
-}
-
-impl Sink for Runs<'_> {
-    type Piece = ();
-    const MAX_THREADS: usize = super::MAX_THREADS;
-
-    fn write(&mut self, _: &Layout, rows: &Rows<'_>) -> Result<()> {
-        self.add(Unpacked::Flat(rows.batch, rows.block.heap()))
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        self.spill_run()
     }
 }
 

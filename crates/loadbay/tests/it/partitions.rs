@@ -55,6 +55,10 @@ fn update_changes_the_expiration_and_clustering_but_not_the_partitioning() {
     sandbox.misused("mk --clustering_fields=n other").says("does not apply to a dataset");
 }
 
+fn stored(sandbox: &Sandbox, table: &str) -> String {
+    sandbox.ok(&format!("extract --noprint_header {table} -")).stdout
+}
+
 #[test]
 fn a_clustered_load_is_sorted_by_the_type_that_its_last_row_settles() {
     let sandbox = Sandbox::new();
@@ -66,7 +70,7 @@ fn a_clustered_load_is_sorted_by_the_type_that_its_last_row_settles() {
     sandbox.write("rows.csv", format!("key,text\n{}", rows(&keys)));
     sandbox.ok("load --clustering_fields=key d.t rows.csv");
     keys.sort();
-    sandbox.ok("extract --noprint_header d.t -").prints(&rows(&keys));
+    assert!(stored(&sandbox, "d.t") == rows(&keys));
 }
 
 #[test]
@@ -79,10 +83,20 @@ fn a_clustered_load_skips_bad_rows_and_takes_defaults() {
     sandbox.write("all.csv", "day,n,k\n2024-01-02,2,1\n2024-01-01,9,1\nbad,0,1\n2024-01-02,,1\n");
     sandbox.fails("load d.t all.csv").says("too many errors");
     sandbox.ok("load --max_bad_records=1 d.t all.csv");
-    sandbox.ok("extract --noprint_header d.t$20240102 -").prints("2024-01-02,,1\n2024-01-02,2,1\n");
+    assert!(stored(&sandbox, "d.t$20240102") == "2024-01-02,,1\n2024-01-02,2,1\n");
     sandbox.write("some.csv", "day,n\n2024-01-03,4\n2024-01-04,1\n2024-01-03,3\n");
     sandbox.ok("load d.t some.csv day:DATE,n:INTEGER");
-    sandbox
-        .ok("extract --noprint_header d.t$20240103 -")
-        .prints("2024-01-03,3,5\n2024-01-03,4,5\n");
+    assert!(stored(&sandbox, "d.t$20240103") == "2024-01-03,3,5\n2024-01-03,4,5\n");
+}
+
+#[test]
+fn rows_in_the_order_of_their_days_each_reach_their_own() {
+    let sandbox = Sandbox::new();
+    // Each day is longer than a block.
+    let day = |day: usize| format!("2024-01-0{day},{}\n", "a".repeat(90)).repeat(3000 + day);
+    sandbox.write("rows.csv", [day(1), day(2), day(1), day(3)].concat());
+    sandbox.ok("load --time_partitioning_field=day d.t rows.csv day:DATE,text:STRING");
+    for (number, rows) in [(1, day(1).repeat(2)), (2, day(2)), (3, day(3))] {
+        assert!(stored(&sandbox, &format!("d.t$2024010{number}")) == rows);
+    }
 }
