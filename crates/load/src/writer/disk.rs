@@ -6,6 +6,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::iter::zip;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, JoinHandle};
@@ -15,6 +16,8 @@ const ALIGNMENT: usize = 4096;
 const BUFFER_BYTES: usize = 1 << 20;
 /// Enough to take an ordinary row group without waiting for the disk.
 const MAX_BUFFERS: usize = 8;
+/// The disk has a cache of its own, which the last flush would otherwise have to empty.
+const BUFFERS_PER_FLUSH: usize = 8;
 
 pub(crate) struct DiskFile {
     file: File,
@@ -127,10 +130,13 @@ impl Background {
         let thread = thread::Builder::new().name("disk".into()).spawn(move || {
             // A file system that cannot write directly says so here, and writes through the cache.
             let direct = bypass_cache(&file, true).is_ok();
-            for mut buffer in to_write {
+            for (mut buffer, count) in zip(to_write, 1..) {
                 file.write_all(buffer.content())?;
                 buffer.bytes.truncate(buffer.start);
                 let _ = written.send(buffer);
+                if direct && count % BUFFERS_PER_FLUSH == 0 {
+                    file.sync_data()?;
+                }
             }
             // The last piece of the file is not a whole number of sectors.
             if direct { bypass_cache(&file, false) } else { Ok(()) }
