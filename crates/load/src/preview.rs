@@ -193,3 +193,24 @@ fn as_written(record: &[u8], layout: &Layout) -> Vec<Option<String>> {
     };
     layout.columns().map(|(_, position)| written(position?)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_that_is_mended_to_nothing_takes_no_place_among_the_rows() {
+        let mut file = NamedTempFile::new().unwrap();
+        file.write_all(b"1,Ada\n2,Bo\n\"\nthree,Cy\n4,Di\n").unwrap();
+        let mut config = LoadConfig {
+            schema: Some(Schema::parse_inline("id:INTEGER,name").unwrap()),
+            allow_jagged_rows: Some(true),
+            ..LoadConfig::default()
+        };
+        config.loadbay.repair = Some(true);
+        let source = Source::file("people.csv", file.path().into());
+        let rows = Preview::take(&config, None, false, &[source]).unwrap().rows;
+        let ids = Vec::from_iter(rows.iter().map(|row| row.cells[0].as_deref().unwrap()));
+        assert_eq!(ids, ["1", "2", "three", "4"]);
+    }
+}

@@ -200,7 +200,7 @@ impl MendingReader {
         }
 
         let (mut repairs, mut rows_before) = (scrubbed.repairs.clone(), 0);
-        for Piece { bytes, verdict } in &pieces {
+        for piece @ Piece { bytes, verdict } in &pieces {
             match verdict {
                 Verdict::Bad(fault) => {
                     let original = scrubbed.original(bytes);
@@ -208,12 +208,12 @@ impl MendingReader {
                     let fault = moved(fault, bytes, &original, is_intact);
                     let record = BadRecord { bytes: original, rows_before, fault };
                     self.reader.batch.bad_records.push(record);
-                    continue;
                 }
                 Verdict::Mended(mended) => mended.repairs.iter().for_each(|&it| repairs.add(it, 1)),
                 Verdict::Good => {}
             }
-            rows_before += usize::from(!layout.skips(&scrubbed.text[bytes.clone()]));
+            let is_row = piece.kept(&scrubbed.text).is_some_and(|record| !layout.skips(record));
+            rows_before += usize::from(is_row);
         }
         Some(repairs)
     }
@@ -223,10 +223,8 @@ impl MendingReader {
         self.mended.clear();
         let add = |piece: &Piece| {
             let start = self.mended.len;
-            match &piece.verdict {
-                Verdict::Good => self.mended.push_record(&text[piece.bytes.clone()]),
-                Verdict::Mended(mended) => self.mended.push_record(&mended.text),
-                Verdict::Bad(_) => {}
+            if let Some(record) = piece.kept(text) {
+                self.mended.push_record(record);
             }
             start
         };

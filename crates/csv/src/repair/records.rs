@@ -21,6 +21,17 @@ pub(super) struct Piece {
     pub(super) verdict: Verdict,
 }
 
+impl Piece {
+    /// The record that is read in its place. `text` is the block's.
+    pub(super) fn kept<'a>(&'a self, text: &'a [u8]) -> Option<&'a [u8]> {
+        match &self.verdict {
+            Verdict::Good => Some(&text[self.bytes.clone()]),
+            Verdict::Mended(mended) => Some(&mended.text),
+            Verdict::Bad(_) => None,
+        }
+    }
+}
+
 pub(super) enum Verdict {
     /// In form, that is. Its values have yet to be read.
     Good,
