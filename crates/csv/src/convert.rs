@@ -187,12 +187,7 @@ impl Layout {
 
 /// Whether text that the column's guess cannot read may be readable once every row has been seen.
 fn awaits_evidence(target: &Target, text: &str) -> bool {
-    target.plan.evidence.is_some_and(|evidence| {
-        !evidence.is_fixed()
-            || evidence
-                .spellings()
-                .any(|spelling| target.parser.parse_spelled(text, spelling).is_ok())
-    })
+    target.plan.evidence.is_some_and(|it| !it.is_fixed() || it.admits(&target.parser, text))
 }
 
 fn allowing_null(target: &Target, converted: Converted) -> Result<Converted, Cause> {

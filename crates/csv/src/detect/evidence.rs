@@ -3,7 +3,9 @@
 //! Evidence only ever narrows, so it can be gathered by many threads in any order and merged.
 
 use loadbay_schema::Type;
-use loadbay_schema::text::{DateOrder, DecimalMark, SpelledMoment, SpelledNumber, Spelling};
+use loadbay_schema::text::{
+    DateOrder, DecimalMark, FieldParser, SpelledMoment, SpelledNumber, Spelling,
+};
 
 use crate::{Layout, Options};
 
@@ -187,12 +189,13 @@ impl Evidence {
         self.by_mark.iter().chain(&self.by_order).any(|types| types.any()) || self.others.any()
     }
 
-    /// The spellings that are still possible.
-    pub(crate) fn spellings(&self) -> impl Iterator<Item = Spelling> {
+    /// Whether `parser` reads `text` in any of the spellings that are still possible.
+    pub(crate) fn admits(&self, parser: &FieldParser, text: &str) -> bool {
         let marks = MARKS.into_iter().zip(self.by_mark).filter(|(_, types)| types.any());
         let orders = ORDERS.into_iter().zip(self.by_order).filter(|(_, types)| types.any());
         (marks.map(|(mark, _)| Spelling { mark, order: None }))
             .chain(orders.map(|(order, _)| Spelling { order: Some(order), ..Spelling::default() }))
+            .any(|spelling| parser.parse_spelled(text, spelling).is_ok())
     }
 
     pub fn merge(&mut self, other: &Self) {

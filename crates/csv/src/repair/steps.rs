@@ -10,7 +10,7 @@ use super::profile::{Fit, Profile, Traits};
 use crate::convert;
 use crate::layout::Target;
 use crate::record::is_line_end;
-use crate::{Dialect, Layout, Quoting, RawField};
+use crate::{Dialect, Evidence, Layout, Quoting, RawField};
 
 /// How far a delimiter may be put into a field, or a value stretched over delimiters.
 const MAX_STRETCH: usize = 256;
@@ -39,11 +39,21 @@ impl<'a> Table<'a> {
     pub(super) fn fit(&self, column: usize, content: &[u8]) -> Fit {
         let seen = || self.traits(column).fit(self.layout.unless_marker(content));
         let Some(target) = self.typed[column] else { return seen() };
+        if let Ok(text) = str::from_utf8(self.layout.unless_marker(content))
+            && self.has_a_spelling(target, text)
+        {
+            return if target.parser.parse(text).is_ok() { Fit::Usual } else { seen() };
+        }
         match self.layout.read_cell(target, convert::Cell::Text { content, quoted: false }, None) {
             Err(_) => Fit::No,
             Ok(cell) if target.is_text() || cell.value.is_none() => seen(),
             Ok(_) => Fit::Usual,
         }
+    }
+
+    /// Even a declared column's spelling is a guess, which a later pass may not share.
+    fn has_a_spelling(&self, target: &Target, text: &str) -> bool {
+        Evidence::new(Some(target.plan.field.ty), &self.layout.options).admits(&target.parser, text)
     }
 
     /// Whether the column's values are other than text, whatever they are stored as.

@@ -243,3 +243,21 @@ fn a_lone_column_keeps_null_and_the_empty_string_apart() {
     let expected = vec![text("a"), vec![None], text(""), text("b")];
     assert_eq!(fixture.load(&cleaned.load, &cleaned.files, true), (expected, 0));
 }
+
+/// A stream is written by a second pass, which knows more of a column's spelling than the first.
+#[test]
+fn a_stream_gets_the_same_repairs_as_a_file() {
+    let mut fixture = Fixture::new("1,Ada,2024-01-31\n2,\"Bo,2/1/2024\n3,Cy\n");
+    fixture.config.schema = Some(Schema::parse_inline("id:INTEGER,name,day:DATE").unwrap());
+    fixture.config.allow_jagged_rows = Some(true);
+    fixture.clean("out.csv", false, None).unwrap();
+    let mut stream = Vec::new();
+    let (output, delimiter, max_bytes) = (Output::Stream(&mut stream), None, None);
+    let (all_strings, rejects, schema_file) = (false, None, None);
+    let cleaning = Cleaning { output, delimiter, max_bytes, all_strings, rejects, schema_file };
+    let sources = [Source::file("in", fixture.path("in.csv"))];
+    cleaning.run(&fixture.config, &sources, &Progress::default()).unwrap();
+    let text = String::from_utf8(stream).unwrap();
+    assert_eq!(text, fs::read_to_string(fixture.path("out.csv")).unwrap());
+    assert!(!text.contains("Bo,2/1/2024"), "the date became part of the name: {text}");
+}
