@@ -53,7 +53,9 @@ impl Misfits {
     pub(crate) fn describe(&self, column: usize) -> Option<String> {
         let places = self.places();
         let Place { file, misfit, .. } = places.get(&column)?;
-        let Misfit { line, value, .. } = misfit.as_ref()?;
-        Some(format!("{value:?} on line {line} of {}", file.as_deref().unwrap_or("the input")))
+        let Misfit { line, value, clashes, .. } = misfit.as_ref()?;
+        let file = file.as_deref().unwrap_or("the input");
+        let cause = if *clashes { " (spelled unlike the values before it)" } else { "" };
+        Some(format!("{value:?} on line {line} of {file}{cause}"))
     }
 }

@@ -128,6 +128,18 @@ fn the_value_that_makes_a_column_text_is_named() {
 }
 
 #[test]
+fn the_value_that_is_spelled_unlike_the_others_is_named() {
+    let days = "day\n31/01/2020\n01/31/2020\n";
+    load(days, "", "day:STRING", "01/31/2020\n31/01/2020\n")
+        .says("day because of \"01/31/2020\" on line 3 of a.csv (spelled unlike");
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "id;kg\n1;1.5\n2;2.25\n");
+    sandbox.write("b.csv", "id;kg\n3;4\n4;0,75\n");
+    sandbox.ok("load d.t a.csv,b.csv").says("kg because of \"0,75\" on line 3 of b.csv (spelled");
+    assert_eq!(columns(&sandbox, "d.t"), "id:INTEGER,kg:STRING");
+}
+
+#[test]
 fn another_encoding_is_named_with_its_line() {
     let sandbox = Sandbox::new();
     sandbox.write("a.csv", b"id,name\n1,Ada\n2,Zo\xEB\n");
