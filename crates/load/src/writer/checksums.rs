@@ -5,11 +5,11 @@ use std::io::Write;
 use bytes::Bytes;
 use loadbay_csv::Heap;
 use parquet::arrow::ArrowWriter;
-use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::writer::SerializedFileWriter;
 
 use super::page::push_with_checksum;
+use super::portable::EncodedChunk;
 
 /// Moves the rows of `draft` to the end of `file`, which has the same schema.
 pub(super) fn append_with_checksums(
@@ -40,15 +40,9 @@ pub(super) fn append_with_checksums(
                 .set_total_uncompressed_size(
                     column.uncompressed_size() + len - column.compressed_size(),
                 );
-            let chunk = ColumnCloseResult {
-                bytes_written: len as u64,
-                rows_written: group.num_rows() as u64,
-                metadata: metadata.build()?,
-                bloom_filter: None,
-                column_index: None,
-                offset_index: None,
-            };
-            copy.append_column(&Bytes::copy_from_slice(pages.as_slice()), chunk)?;
+            let (bytes, rows) = (Bytes::copy_from_slice(pages.as_slice()), group.num_rows() as u64);
+            EncodedChunk { bytes, metadata: metadata.build()?, rows }
+                .append_to_row_group(&mut copy)?;
         }
         copy.close()?;
     }

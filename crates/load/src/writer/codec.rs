@@ -4,6 +4,9 @@
 //! finds little. There, Zstandard with matching turned off leaves only its Huffman stage, which
 //! is several times faster for the same size. Any Zstandard reader decodes the result.
 
+use std::io;
+
+use flate2::bufread::GzEncoder;
 use loadbay_csv::Heap;
 use parquet::basic::CompressionCodec;
 use zstd::bulk::Compressor;
@@ -15,18 +18,24 @@ const TOLERANCE: usize = 6;
 const MIN_BYTES: usize = 512;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Method {
+pub(crate) enum Method {
     Store,
     Huffman,
     Lz4,
+    // These are never chosen, but an extract may ask for them.
+    Snappy,
+    Gzip,
+    Zstd,
 }
 
 impl Method {
     pub(super) fn codec(self) -> CompressionCodec {
         match self {
             Self::Store => CompressionCodec::UNCOMPRESSED,
-            Self::Huffman => CompressionCodec::ZSTD,
+            Self::Huffman | Self::Zstd => CompressionCodec::ZSTD,
             Self::Lz4 => CompressionCodec::LZ4_RAW,
+            Self::Snappy => CompressionCodec::SNAPPY,
+            Self::Gzip => CompressionCodec::GZIP,
         }
     }
 }
@@ -82,7 +91,7 @@ impl Codecs {
         content: Content,
         out: &mut Heap,
     ) {
-        // Both libraries fail only on too small an output, or an input beyond 2 GB.
+        // The libraries fail only on too small an output, or an input beyond 2 GB.
         let bound = page.len() + page.len() / 64 + 1024;
         let written = match method {
             Method::Store => {
@@ -90,6 +99,15 @@ impl Codecs {
                 return;
             }
             Method::Lz4 => lz4::block::compress_to_buffer(page, None, false, out.spare(bound)),
+            Method::Snappy => {
+                let out = out.spare(snap::raw::max_compress_len(page.len()));
+                snap::raw::Encoder::new().compress(page, out).map_err(Into::into)
+            }
+            Method::Gzip => {
+                let mut encoder = GzEncoder::new(page, Default::default());
+                io::copy(&mut encoder, &mut out.spare(bound)).map(|written| written as usize)
+            }
+            Method::Zstd => zstd::bulk::compress_to_buffer(page, out.spare(bound), 1),
             Method::Huffman => {
                 let (page, block) = if content == Content::Floats {
                     split_into_planes(page, &mut self.planes);
@@ -113,7 +131,7 @@ fn huffman_only() -> Compressor<'static> {
         let mut compressor = Compressor::new(zstd_safe::min_c_level())?;
         compressor.set_parameter(CParameter::LiteralCompressionMode(ParamSwitch::Enable))?;
         compressor.set_parameter(CParameter::HashLog(6))?;
-        std::io::Result::Ok(compressor)
+        io::Result::Ok(compressor)
     };
     build().expect("the parameters are within Zstandard's bounds")
 }

@@ -1,5 +1,7 @@
 //! Encodes one column: with a dictionary while that pays, and otherwise as its type suggests.
 
+use std::borrow::Cow;
+
 use fearless_simd::{Level, dispatch};
 use loadbay_csv::{Column, Heap, Span, Values, window};
 use loadbay_schema::{ColumnStatistics, Type};
@@ -11,6 +13,7 @@ use super::delta::{self, DeltaEncoder};
 use super::dictionary::Dictionary;
 use super::extent::Extent;
 use super::page::{ChunkPages, DataPage, Pages};
+use super::portable::{Portable, push_plain};
 
 const PAGE_ROWS: usize = 64 << 10;
 /// A dictionary that grows to this size has to show that it is worth going on with.
@@ -61,6 +64,7 @@ pub(super) struct ColumnWriter {
     level: Level,
     ty: Type,
     page_bytes: usize,
+    portable: Option<Portable>,
     page: Page,
 
     dictionary: Dictionary,
@@ -83,6 +87,7 @@ impl ColumnWriter {
             level,
             ty,
             page_bytes,
+            portable: None,
             page: Page::default(),
             dictionary: Dictionary::default(),
             uses_dictionary: ty != Type::Bool,
@@ -96,6 +101,11 @@ impl ColumnWriter {
             nulls: 0,
             text_bytes: 0,
         }
+    }
+
+    /// Keeps to the dictionary and plain encodings.
+    pub(super) fn portable(self, portable: Portable) -> Self {
+        Self { portable: Some(portable), ..self }
     }
 
     pub(super) fn dictionary(&self) -> &Dictionary {
@@ -205,7 +215,8 @@ impl ColumnWriter {
             matches!(values, Physical::Ints(_)) && spread < 16 * entries as i128
         };
         let too_large = dictionary.texts().1.len() > 1 << 20;
-        let pays = fits && !too_large && !(on_trial && (mostly_distinct() || dense()));
+        let is_beaten = || mostly_distinct() || self.portable.is_none() && dense();
+        let pays = fits && !too_large && !(on_trial && is_beaten());
         if !pays {
             dictionary.truncate(old_entries);
             indices.truncate(old_indices);
@@ -223,7 +234,10 @@ impl ColumnWriter {
             }
             Physical::Ints(values) => {
                 self.extent.add_ints(values);
-                page.deltas.push(values);
+                match self.portable {
+                    Some(_) => _ = page.bytes.push(&plain_ints(values, self.ty)),
+                    None => page.deltas.push(values),
+                }
             }
             Physical::FloatBits(values) => {
                 self.extent.add_floats(values);
@@ -232,6 +246,9 @@ impl ColumnWriter {
             Physical::Bytes { spans, heap, longest, total } => {
                 if matches!(self.ty, Type::String | Type::Bytes) {
                     self.extent.add_texts((spans, heap));
+                }
+                if self.portable.is_some() {
+                    return push_plain(spans, heap, &mut page.bytes);
                 }
                 scratch.resize(spans.len(), 0);
                 for (len, span) in scratch.iter_mut().zip(spans) {
@@ -276,6 +293,7 @@ impl ColumnWriter {
                 pack_narrow(&page.bools, 1, out);
                 (Encoding::PLAIN, Content::Packed)
             }
+            _ if self.portable.is_some() => (Encoding::PLAIN, Content::Text),
             Type::Int64 | Type::Date | Type::Time | Type::DateTime | Type::Timestamp => {
                 page.deltas.finish(out);
                 (Encoding::DELTA_BINARY_PACKED, Content::Packed)
@@ -301,9 +319,12 @@ impl ColumnWriter {
             levels: levels.as_slice(),
             encoding,
             content,
-            values: if content == Content::Floats { &page.bytes } else { &*out }.as_slice(),
+            values: if out.is_empty() { &page.bytes } else { &*out }.as_slice(),
         };
-        pages.add_data(&mut self.pages, &data, chosen);
+        match self.portable {
+            Some(portable) => pages.add_portable_data(&mut self.pages, &data, portable),
+            None => pages.add_data(&mut self.pages, &data, chosen),
+        }
         (page.rows, page.values) = (0, 0);
         page.present.clear();
         page.indices.clear();
@@ -352,28 +373,29 @@ impl ColumnWriter {
         if numbers.is_empty() {
             return;
         }
-        let days: Vec<i32>;
         let plain = match self.ty {
             Type::Float64 => {
                 self.extent.add_floats(numbers);
-                bytemuck::cast_slice(numbers)
+                bytemuck::cast_slice(numbers).into()
             }
-            Type::Date => {
+            Type::Int64 | Type::Date | Type::Time | Type::DateTime | Type::Timestamp => {
                 self.extent.add_ints(numbers);
-                days = numbers.iter().map(|&day| day as i32).collect();
-                bytemuck::cast_slice(&days)
-            }
-            Type::Bool | Type::Int64 | Type::Time | Type::DateTime | Type::Timestamp => {
-                self.extent.add_ints(numbers);
-                bytemuck::cast_slice(numbers)
+                plain_ints(numbers, self.ty)
             }
             Type::String | Type::Bytes => {
                 self.extent.add_texts(self.dictionary.texts());
-                self.dictionary.texts().1.as_slice()
+                self.dictionary.texts().1.as_slice().into()
             }
-            _ => self.dictionary.texts().1.as_slice(),
+            _ => self.dictionary.texts().1.as_slice().into(),
         };
-        pages.add_dictionary(&mut self.pages, numbers.len(), plain);
+        pages.add_dictionary(&mut self.pages, numbers.len(), &plain);
+    }
+}
+
+fn plain_ints(values: &[i64], ty: Type) -> Cow<'_, [u8]> {
+    match ty {
+        Type::Date => values.iter().flat_map(|&day| (day as i32).to_le_bytes()).collect(),
+        _ => bytemuck::cast_slice(values).into(),
     }
 }
 

@@ -1,7 +1,6 @@
 //! Lays row groups out in a Parquet file and describes them in its footer.
 
 use std::io::{self, Write};
-use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -13,9 +12,8 @@ use parquet::file::metadata::{
     ColumnChunkMetaData, FileMetaData, ParquetMetaData, ParquetMetaDataWriter, RowGroupMetaData,
 };
 use parquet::file::statistics::{Statistics, ValueStatistics};
-use parquet::schema::types::{SchemaDescPtr, SchemaDescriptor, Type as Node};
+use parquet::schema::types::{ColumnDescPtr, SchemaDescPtr, SchemaDescriptor, Type as Node};
 
-use super::codec::Method;
 use super::column::Chunk;
 use super::disk::DiskFile;
 
@@ -94,23 +92,12 @@ impl FileWriter {
     ) -> Result<()> {
         let start = self.len() as i64;
         let mut columns = Vec::with_capacity(chunks.len());
-        for (index, Chunk { pages, statistics }) in chunks.into_iter().enumerate() {
-            let dictionary_offset = self.write_parts(&pages.dictionary, bytes)?;
-            let data_offset = self.write_parts(&pages.data, bytes)?;
-            let column = self.schema.column(index);
-            let metadata = ColumnChunkMetaData::builder(column.clone())
-                .set_num_values(rows as i64)
-                .set_encodings(pages.encodings)
-                .set_compression_codec(pages.method.unwrap_or(Method::Store).codec())
-                .set_dictionary_page_offset(
-                    (data_offset > dictionary_offset).then_some(dictionary_offset),
-                )
-                .set_data_page_offset(data_offset)
-                .set_total_compressed_size(self.len() as i64 - dictionary_offset)
-                .set_total_uncompressed_size(pages.uncompressed_bytes as i64)
-                .set_statistics(parquet_statistics(column.physical_type(), &statistics));
-            columns.push(metadata.build().map_err(Error::internal)?);
-            merge(&mut self.stored.columns[index], self.stored.rows, statistics, rows as u64);
+        for (index, chunk) in chunks.into_iter().enumerate() {
+            let metadata = describe(&chunk, self.schema.column(index), self.len(), rows);
+            columns.push(metadata.map_err(Error::internal)?);
+            let written = chunk.pages.parts(bytes).try_for_each(|part| self.disk.write_all(part));
+            written.map_err(|cause| write_error(&self.stored, &cause))?;
+            merge(&mut self.stored.columns[index], self.stored.rows, chunk.statistics, rows as u64);
         }
         let row_group = RowGroupMetaData::builder(self.schema.clone())
             .set_num_rows(rows as i64)
@@ -120,14 +107,6 @@ impl FileWriter {
         self.row_groups.push(row_group.build().map_err(Error::internal)?);
         self.stored.rows += rows as u64;
         Ok(())
-    }
-
-    /// Returns where they start in the file.
-    fn write_parts(&mut self, parts: &[Range<usize>], bytes: &[u8]) -> Result<i64> {
-        let start = self.len() as i64;
-        let written = parts.iter().try_for_each(|part| self.disk.write_all(&bytes[part.clone()]));
-        written.map_err(|cause| write_error(&self.stored, &cause))?;
-        Ok(start)
     }
 
     pub(super) fn finish(self) -> Result<StoredFile> {
@@ -162,6 +141,18 @@ fn merge(total: &mut ColumnStatistics, total_rows: u64, added: ColumnStatistics,
     }
     total.nulls += added.nulls;
     total.logical_bytes += added.logical_bytes;
+}
+
+/// What the footer says of a chunk that starts at `offset`.
+pub(super) fn describe(
+    chunk: &Chunk,
+    column: ColumnDescPtr,
+    offset: u64,
+    rows: usize,
+) -> Result<ColumnChunkMetaData, ParquetError> {
+    let statistics = parquet_statistics(column.physical_type(), &chunk.statistics);
+    let metadata = chunk.pages.describe(column, offset, rows);
+    metadata.set_statistics(statistics).build()
 }
 
 fn parquet_statistics(physical: Physical, statistics: &ColumnStatistics) -> Statistics {

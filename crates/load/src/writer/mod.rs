@@ -16,6 +16,7 @@ mod file;
 mod lattice;
 mod nested;
 mod page;
+mod portable;
 
 use std::path::PathBuf;
 
@@ -26,10 +27,12 @@ use parquet::schema::types::SchemaDescPtr;
 
 pub use self::batches::BatchWriter;
 pub(crate) use self::batches::{logical_bytes, pieces};
+pub(crate) use self::codec::Method;
 use self::column::{ColumnWriter, Scratch};
 pub(crate) use self::disk::DiskFile;
 use self::file::FileWriter;
 use self::page::Pages;
+pub(crate) use self::portable::{EncodedChunk, PortableWriter};
 
 const ROW_GROUP_ROWS: usize = 256 << 10;
 /// Dictionaries that add up to more than this are out of the cache by the time they are next used.

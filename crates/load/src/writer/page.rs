@@ -1,13 +1,17 @@
 //! Holds a row group's finished pages, and writes their headers.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use flate2::Crc;
 use loadbay_csv::Heap;
 use parquet::basic::{Encoding, PageType};
+use parquet::file::metadata::{ColumnChunkMetaData, ColumnChunkMetaDataBuilder};
+use parquet::schema::types::ColumnDescPtr;
 
 use super::bits::zigzag;
 use super::codec::{Codecs, Content, Method};
+use super::portable::Portable;
 
 /// In Thrift's compact protocol, a field starts with a byte that holds the distance from the
 /// previous field's id, then the field's type.
@@ -22,12 +26,38 @@ pub(super) struct Pages {
 /// Where one column chunk's pages are, and what the footer says of them.
 #[derive(Default)]
 pub(super) struct ChunkPages {
-    pub(super) dictionary: Vec<Range<usize>>,
-    pub(super) data: Vec<Range<usize>>,
-    pub(super) uncompressed_bytes: usize,
-    pub(super) encodings: Vec<Encoding>,
+    dictionary: Vec<Range<usize>>,
+    data: Vec<Range<usize>>,
+    uncompressed_bytes: usize,
+    encodings: Vec<Encoding>,
     /// Parquet allows a chunk one codec, though a data page may go without.
-    pub(super) method: Option<Method>,
+    method: Option<Method>,
+}
+
+impl ChunkPages {
+    /// For a chunk that starts at `offset` in its file.
+    pub(super) fn describe(
+        &self,
+        column: ColumnDescPtr,
+        offset: u64,
+        rows: usize,
+    ) -> ColumnChunkMetaDataBuilder {
+        let len = |parts: &[Range<usize>]| parts.iter().map(Range::len).sum::<usize>() as i64;
+        let (offset, dictionary_len) = (offset as i64, len(&self.dictionary));
+        ColumnChunkMetaData::builder(column)
+            .set_num_values(rows as i64)
+            .set_encodings(self.encodings.clone())
+            .set_compression_codec(self.method.unwrap_or(Method::Store).codec())
+            .set_dictionary_page_offset((dictionary_len > 0).then_some(offset))
+            .set_data_page_offset(offset + dictionary_len)
+            .set_total_compressed_size(dictionary_len + len(&self.data))
+            .set_total_uncompressed_size(self.uncompressed_bytes as i64)
+    }
+
+    /// In the order that they take in a file.
+    pub(super) fn parts<'a>(&'a self, bytes: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+        self.dictionary.iter().chain(&self.data).map(|part| &bytes[part.clone()])
+    }
 }
 
 pub(super) struct DataPage<'a> {
@@ -85,6 +115,33 @@ impl Pages {
             uncompressed_bytes: page.levels.len() + page.values.len(),
             fields: &fields,
             compressed: Some(method != Method::Store),
+        };
+        let parts = self.add_header(&header, start, chunk);
+        chunk.data.extend(parts);
+    }
+
+    /// Adds a page of Parquet's first version, whose levels are compressed with its values.
+    pub(super) fn add_portable_data(
+        &mut self,
+        chunk: &mut ChunkPages,
+        page: &DataPage<'_>,
+        Portable { method, is_required }: Portable,
+    ) {
+        chunk.method = Some(method);
+        chunk.encodings.extend([page.encoding, Encoding::RLE]);
+        let levels_len = (page.levels.len() as u32).to_le_bytes();
+        let body = match is_required {
+            true => Cow::Borrowed(page.values),
+            false => [&levels_len, page.levels, page.values].concat().into(),
+        };
+        let start = self.bytes.len();
+        self.codecs.compress(method, &body, page.content, &mut self.bytes);
+        let levels = Encoding::RLE as usize;
+        let header = Header {
+            page_type: PageType::DATA_PAGE,
+            uncompressed_bytes: body.len(),
+            fields: &[page.rows, page.encoding as usize, levels, levels],
+            compressed: None,
         };
         let parts = self.add_header(&header, start, chunk);
         chunk.data.extend(parts);
@@ -151,7 +208,7 @@ struct Header<'a> {
     uncompressed_bytes: usize,
     /// The integer fields of the header for this type of page, in order from the first.
     fields: &'a [usize],
-    /// The field that follows them in a data page's header.
+    /// The field that follows them in the header of a data page of the second version.
     compressed: Option<bool>,
 }
 
@@ -170,7 +227,11 @@ impl Header<'_> {
         integers(&[self.page_type as usize, self.uncompressed_bytes, stored_bytes], out);
         out.push(&[NEXT_I32]);
         zigzag(checksum, out);
-        let field_id = if self.page_type == PageType::DICTIONARY_PAGE { 7 } else { 8 };
+        let field_id = match self.page_type {
+            PageType::DATA_PAGE => 5,
+            PageType::DICTIONARY_PAGE => 7,
+            _ => 8,
+        };
         out.push(&[(field_id - 4) << 4 | STRUCT]);
         integers(self.fields, out);
         out.push(self.compressed.map(|flag| if flag { NEXT_TRUE } else { NEXT_FALSE }).as_slice());

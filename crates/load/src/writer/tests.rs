@@ -2,8 +2,11 @@
 
 use std::borrow::Cow;
 use std::fs::File;
+use std::path::Path;
 
+use arrow::array::RecordBatch;
 use fastrand::Rng;
+use loadbay_api::{Compression, DestinationFormat, ExtractConfig, Rows};
 use loadbay_csv::{Batch, Column, Heap};
 use loadbay_schema::text::{Value, value_at};
 use loadbay_schema::{Bound, Schema, StoredFile, Type, i256};
@@ -12,6 +15,8 @@ use parquet::basic::{CompressionCodec, Encoding};
 use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::TableWriter;
+use crate::arrays;
+use crate::extract::Extract;
 
 type Cell = Option<Value<'static>>;
 
@@ -34,8 +39,48 @@ fn round_trip(ty: Type, cells: &[Cell]) -> (StoredFile, Vec<ColumnChunkMetaData>
     let [stored] = <[_; 1]>::try_from(writer.into_files()).unwrap();
     assert_eq!(stored.file_bytes, stored.path.metadata().unwrap().len());
 
-    let reader =
-        ParquetRecordBatchReaderBuilder::try_new(File::open(&stored.path).unwrap()).unwrap();
+    let chunks = read_back(&stored.path, cells);
+    let statistics = &stored.columns[0];
+    assert_eq!(statistics.nulls as usize, cells.iter().filter(|cell| cell.is_none()).count());
+    if let Some((least, greatest)) = &statistics.range {
+        for bound in cells.iter().flatten().map(bound) {
+            assert!(*least <= bound && bound <= *greatest, "{bound:?} is outside {statistics:?}");
+        }
+    }
+    (stored, chunks)
+}
+
+/// Does the same with an extract, whose column is REQUIRED if it can be.
+#[track_caller]
+fn portable_round_trip(ty: Type, cells: &[Cell], compression: Compression) {
+    let mode = if cells.contains(&None) { "NULLABLE" } else { "REQUIRED" };
+    let schema = Schema::parse_inline(&format!("c:{}:{mode}", ty.sql_name())).unwrap();
+    let batches = cells.chunks(1500).map(|cells| {
+        let (mut column, mut heap) = (Column::new(ty), Heap::default());
+        cells.iter().for_each(|cell| column.push(cell.clone(), &mut heap));
+        let array = arrays::to_array(&column, ty, &heap).unwrap();
+        Ok(RecordBatch::try_new(schema.arrow(), vec![array]).unwrap())
+    });
+    let config = ExtractConfig {
+        destination_format: Some(DestinationFormat::Parquet),
+        compression: Some(compression),
+        ..ExtractConfig::default()
+    };
+    let rows = Rows { schema: schema.clone(), batches: Box::new(batches) };
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("extract.parquet");
+    Extract::plan(&config, &schema).unwrap().run_to_path(rows, &path, &Default::default()).unwrap();
+    let portable = [Encoding::PLAIN, Encoding::RLE, Encoding::RLE_DICTIONARY];
+    for chunk in read_back(&path, cells) {
+        assert!(chunk.encodings().all(|encoding| portable.contains(&encoding)), "{chunk:?}");
+        let codec = format!("{:?}", chunk.compression_codec()).replace("UNCOMPRESSED", "NONE");
+        assert_eq!(codec, format!("{compression:?}").to_uppercase());
+    }
+}
+
+#[track_caller]
+fn read_back(path: &Path, cells: &[Cell]) -> Vec<ColumnChunkMetaData> {
+    let reader = ParquetRecordBatchReaderBuilder::try_new(File::open(path).unwrap()).unwrap();
     let chunks =
         reader.metadata().row_groups().iter().map(|group| group.column(0).clone()).collect();
     let mut expected = cells.iter();
@@ -51,15 +96,7 @@ fn round_trip(ty: Type, cells: &[Cell]) -> (StoredFile, Vec<ColumnChunkMetaData>
         }
     }
     assert_eq!(expected.len(), 0);
-
-    let statistics = &stored.columns[0];
-    assert_eq!(statistics.nulls as usize, cells.iter().filter(|cell| cell.is_none()).count());
-    if let Some((least, greatest)) = &statistics.range {
-        for bound in cells.iter().flatten().map(bound) {
-            assert!(*least <= bound && bound <= *greatest, "{bound:?} is outside {statistics:?}");
-        }
-    }
-    (stored, chunks)
+    chunks
 }
 
 fn bound(value: &Value<'_>) -> Bound {
@@ -118,6 +155,8 @@ fn any_column_reads_back_the_same() {
             }
         }
         round_trip(ty, &cells);
+        let codecs = [Compression::None, Compression::Snappy, Compression::Gzip, Compression::Zstd];
+        portable_round_trip(ty, &cells, codecs[seed as usize % 4]);
     }
 }
 
