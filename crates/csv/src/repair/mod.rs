@@ -25,7 +25,7 @@ use self::scrub::Scrubbed;
 use self::steps::Table;
 pub use self::write::{CsvWriter, Written, push_field};
 use crate::fault::Fault;
-use crate::{BadRecord, Batch, Block, Evidence, Input, Layout, Quoting, Reader};
+use crate::{BadRecord, Batch, Block, Evidence, Input, Layout, Quoting, Reader, scalar};
 
 /// How much of a file shows what its columns hold.
 const SAMPLE_BYTES: usize = 512 << 10;
@@ -195,7 +195,13 @@ impl MendingReader {
             for BadRecord { bytes, fault, .. } in bad_values {
                 let piece = &mut pieces[starts.partition_point(|&start| start <= bytes.start) - 1];
                 let is_intact = matches!(piece.verdict, Verdict::Good);
-                piece.verdict = Verdict::Bad(moved(fault, bytes, &piece.bytes, is_intact));
+                // A repair that ends in a bad value may be the wrong one, so the record's own
+                // fault is the one to tell.
+                let (text, start) = (&scrubbed.text[..piece.bytes.end], piece.bytes.start);
+                let own = (!is_intact).then(|| scalar::read_record(layout, text, start, &mut []));
+                let own = own.and_then(Result::err);
+                let fault = own.unwrap_or_else(|| moved(fault, bytes, &piece.bytes, is_intact));
+                piece.verdict = Verdict::Bad(fault);
             }
         }
 

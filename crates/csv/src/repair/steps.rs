@@ -40,7 +40,7 @@ impl<'a> Table<'a> {
         let seen = || self.traits(column).fit(self.layout.unless_marker(content));
         let Some(target) = self.typed[column] else { return seen() };
         if let Ok(text) = str::from_utf8(self.layout.unless_marker(content))
-            && self.has_a_spelling(target, text)
+            && self.has_a_guessed_spelling(target, text)
         {
             return if target.parser.parse(text).is_ok() { Fit::Usual } else { seen() };
         }
@@ -51,9 +51,16 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Even a declared column's spelling is a guess, which a later pass may not share.
-    fn has_a_spelling(&self, target: &Target, text: &str) -> bool {
-        Evidence::new(Some(target.plan.field.ty), &self.layout.options).admits(&target.parser, text)
+    /// Unless an option states it, even a declared column's spelling is a guess, which a later
+    /// pass may not share.
+    fn has_a_guessed_spelling(&self, target: &Target, text: &str) -> bool {
+        let (ty, options) = (target.plan.field.ty, &self.layout.options);
+        let is_stated = if ty.is_number() {
+            options.decimal_mark.is_some()
+        } else {
+            options.date_order.is_some()
+        };
+        !is_stated && Evidence::new(Some(ty), options).admits(&target.parser, text)
     }
 
     /// Whether the column's values are other than text, whatever they are stored as.

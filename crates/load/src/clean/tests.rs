@@ -2,7 +2,7 @@ use std::fs::{self, File};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use fastrand::Rng;
-use loadbay_schema::text::{Value, value_at};
+use loadbay_schema::text::{DecimalMark, Value, value_at};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use tempfile::TempDir;
 
@@ -260,4 +260,16 @@ fn a_stream_gets_the_same_repairs_as_a_file() {
     let text = String::from_utf8(stream).unwrap();
     assert_eq!(text, fs::read_to_string(fixture.path("out.csv")).unwrap());
     assert!(!text.contains("Bo,2/1/2024"), "the date became part of the name: {text}");
+}
+
+#[test]
+fn a_stated_decimal_comma_joins_the_fields_that_it_split() {
+    let whole: String = (1..10).map(|id| format!("{id},{id}0,Ada\n")).collect();
+    let mut fixture = Fixture::new(format!("{whole}10,40,69,Bo\n"));
+    fixture.config.schema = Some(Schema::parse_inline("id:INTEGER,sum:NUMERIC,name").unwrap());
+    fixture.config.skip_leading_rows = Some(0);
+    fixture.config.loadbay.decimal_separator = Some(DecimalMark::Comma);
+    fixture.clean("out.csv", false, None).unwrap();
+    let output = fs::read_to_string(fixture.path("out.csv")).unwrap();
+    assert_eq!(output, format!("{whole}10,40.69,Bo\n"));
 }
