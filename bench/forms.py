@@ -3,6 +3,7 @@
 import gzip
 import io
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,7 +47,9 @@ class Forms:
         path = self.case.csv.parent / f"{self.case.name}-{self.size}" / name
         if not path.exists():
             path.parent.mkdir(exist_ok=True)
-            write(draft := path.with_name("draft"))
+            # What this process once held would count toward the peak of each program that it runs.
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(write, draft := path.with_name("draft")).result()
             draft.rename(path)
         return path
 
