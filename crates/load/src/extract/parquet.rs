@@ -25,7 +25,6 @@ use crate::writer::{EncodedChunk, Method, PortableWriter, pieces};
 type FileWriter = SerializedFileWriter<Vec<u8>>;
 
 pub(super) struct Parquet {
-    schema: Schema,
     typed: Typed,
     codec: Codec,
     method: Method,
@@ -45,13 +44,14 @@ impl Parquet {
             Compression::Zstd => (Codec::ZSTD(Default::default()), Method::Zstd),
             other => return Err(refuse_compression(other, "Parquet", "SNAPPY, GZIP, ZSTD")),
         };
-        Ok(Self { schema: schema.clone(), typed: Typed::new(schema, &[])?, codec, method })
+        Ok(Self { typed: Typed::new(schema, &[])?, codec, method })
     }
 
     fn writers(&self) -> Result<(FileWriter, ArrowRowGroupWriterFactory), ParquetError> {
         let properties = WriterProperties::builder()
             .set_compression(self.codec)
             .set_statistics_enabled(EnabledStatistics::Chunk)
+            // Our own chunks have none, so the others go without too.
             .set_offset_index_disabled(true)
             .set_dictionary_page_size_limit(256 << 10)
             .build();
@@ -66,11 +66,11 @@ impl Parquet {
         let (leaves, mut own) = (file.schema_descr(), PortableWriter::new(self.method));
         let (mut writers, mut chunks) = (factory.create_column_writers(0)?.into_iter(), Vec::new());
         for (index, (field, arrow)) in
-            zip(&self.schema.fields, self.typed.arrow.fields()).enumerate()
+            zip(&self.typed.schema.fields, self.typed.arrow.fields()).enumerate()
         {
             let arrays = batches.iter().map(|batch| batch.column(index));
-            let is_own_leaf = |&leaf: &usize| leaves.get_column_root_idx(leaf) == index;
-            let count = (chunks.len()..leaves.num_columns()).take_while(is_own_leaf).count();
+            let is_of_field = |&leaf: &usize| leaves.get_column_root_idx(leaf) == index;
+            let count = (chunks.len()..leaves.num_columns()).take_while(is_of_field).count();
             let mut writers = Vec::from_iter(writers.by_ref().take(count));
             if PortableWriter::takes(field) {
                 let chunk = own.encode(field, leaves.column(chunks.len()), arrays)?;
@@ -98,7 +98,7 @@ impl Format for Parquet {
     fn encode(&self, chunk: &[RecordBatch]) -> Result<Self::Piece> {
         let mut batches = Vec::new();
         for batch in chunk {
-            for piece in pieces(batch, &self.schema)? {
+            for piece in pieces(batch, &self.typed.schema)? {
                 batches.push(self.typed.convert(&piece)?);
             }
         }

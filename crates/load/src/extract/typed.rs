@@ -13,7 +13,7 @@ use loadbay_schema::{Error, Field, Mode, Result, Schema, Type};
 
 /// Only what is NULLABLE is nullable here, at any depth.
 pub(super) struct Typed {
-    fields: Vec<Field>,
+    pub(super) schema: Schema,
     /// The types that are written as their text.
     as_text: &'static [Type],
     pub(super) arrow: SchemaRef,
@@ -21,14 +21,14 @@ pub(super) struct Typed {
 
 impl Typed {
     pub(super) fn new(schema: &Schema, as_text: &'static [Type]) -> Result<Self> {
-        let typed = Self { fields: schema.fields.clone(), as_text, arrow: schema.arrow() };
+        let typed = Self { schema: schema.clone(), as_text, arrow: schema.arrow() };
         let empty = typed.convert(&RecordBatch::new_empty(schema.arrow()))?;
         Ok(Self { arrow: empty.schema(), ..typed })
     }
 
     pub(super) fn convert(&self, batch: &RecordBatch) -> Result<RecordBatch> {
         let convert = || {
-            let (fields, columns) = self.members(&self.fields, batch.columns())?;
+            let (fields, columns) = self.members(&self.schema.fields, batch.columns())?;
             RecordBatch::try_new(Arc::new(ArrowSchema::new(fields)), columns)
         };
         convert().map_err(Error::internal)
